@@ -1,0 +1,92 @@
+//! Properties and metrics that are judged from outside the nodes, from the observations and the true graph.
+
+mod findings;
+mod mobility;
+mod mutex_metrics;
+mod safety;
+mod service;
+mod tokens;
+mod world;
+
+pub use findings::{Check, Verdict};
+pub(crate) use findings::{Findings, ratio};
+pub(crate) use mobility::{LinkChangeRate, MobilityFactor};
+use world::World;
+
+use crate::kernel::time::{Duration, Time};
+use crate::observe::Observation;
+use crate::stack::Config;
+use crate::stack::algorithm::Problem;
+use crate::topology::LinkChange;
+
+crate::options! {
+    pub(crate) struct CheckOptions {
+        /// Progress is owed once the network has been unchanged for this long. Default: 60 s plus 0.1 s per node.
+        patience: Option<Duration> = None => Duration::from_millis(1)..;
+    }
+}
+
+impl CheckOptions {
+    /// A token or a flood takes longer to cross a larger network.
+    pub fn usual_patience(nodes: u32) -> Duration {
+        Duration::from_secs(60) + Duration::from_millis(100) * nodes
+    }
+}
+
+/// Follows a run in order of time.
+trait Judge: Send {
+    fn observe(&mut self, observation: &Observation, world: &World);
+
+    /// Everything that happens at `world.now` has been seen.
+    fn instant_over(&mut self, _world: &World) {}
+
+    /// The run ended at `world.now`.
+    fn conclude(self: Box<Self>, world: &World, findings: &mut Findings);
+}
+
+/// The judges that a scenario calls for.
+pub(crate) struct Jury {
+    world: World,
+    judges: Vec<Box<dyn Judge>>,
+}
+
+impl Jury {
+    pub fn new(config: &Config, options: &CheckOptions) -> Jury {
+        let mut judges: Vec<Box<dyn Judge>> = Vec::new();
+        if let Some(profile) = config.algorithm.as_ref().map(|algorithm| &algorithm.profile) {
+            if let Problem::Mutex { admits, resources } = profile.problem {
+                judges.push(Box::new(mutex_metrics::MutexMetrics::new(config.nodes, resources)));
+                judges.push(Box::new(safety::Safety::new(admits, resources)));
+                judges.push(Box::new(service::Service::new(resources, profile.survives_crashes)));
+            }
+            if profile.tokens {
+                judges.push(Box::new(tokens::Conservation::new(profile)));
+            }
+        }
+        Jury { world: World::new(config, options), judges }
+    }
+
+    /// Both lists cover the same span and are in order of time.
+    pub fn follow(&mut self, links: &[LinkChange], observations: &[Observation]) {
+        let (mut links, mut observations) = (links.iter().peekable(), observations.iter().peekable());
+        while let Some(now) =
+            [links.peek().map(|l| l.time), observations.peek().map(|o| o.time)].into_iter().flatten().min()
+        {
+            self.world.advance(now);
+            while let Some(change) = links.next_if(|change| change.time == now) {
+                self.world.change_link(change);
+            }
+            while let Some(observation) = observations.next_if(|observation| observation.time == now) {
+                self.world.observe(observation);
+                self.judges.iter_mut().for_each(|judge| judge.observe(observation, &self.world));
+            }
+            self.judges.iter_mut().for_each(|judge| judge.instant_over(&self.world));
+        }
+    }
+
+    pub fn conclude(mut self, end: Time, findings: &mut Findings) {
+        self.world.advance(end);
+        self.world.report(findings);
+        self.judges.into_iter().for_each(|judge| judge.conclude(&self.world, findings));
+    }
+}

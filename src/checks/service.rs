@@ -1,0 +1,120 @@
+//! `mutex.service`: every request is served, once the network is connected and has stopped changing.
+//!
+//! A finite run cannot show that something never happens. So a request counts as failed only if the run ends settled
+//! and either nobody has been inside for the whole of `checks.patience`, or others have gone on overtaking it.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use serde_json::{Value, json};
+
+use super::{Check, Findings, Judge, World};
+use crate::id::NodeId;
+use crate::kernel::time::Time;
+use crate::observe::{Event, Observation};
+
+/// A request starves if, after patience has run out, the others enter this many times each.
+const OVERTAKINGS: usize = 20;
+const MOST_LISTED: usize = 100;
+
+#[derive(Clone, Default)]
+struct Resource {
+    last_left: Time,
+    /// No more than it takes to show starvation.
+    latest_entries: VecDeque<Time>,
+}
+
+pub(super) struct Service {
+    survives_crashes: bool,
+    resources: Vec<Resource>,
+    waiting: BTreeMap<NodeId, (Time, u32)>,
+    inside: BTreeMap<NodeId, u32>,
+    served: u64,
+}
+
+impl Service {
+    pub fn new(resources: u32, survives_crashes: bool) -> Service {
+        let resources = vec![Resource::default(); resources as usize];
+        Service { survives_crashes, resources, waiting: BTreeMap::new(), inside: BTreeMap::new(), served: 0 }
+    }
+
+    /// How the request has failed, if it has.
+    fn failure(&self, since: Time, resource: u32, world: &World) -> Option<String> {
+        let due = since.max(world.calm_since()) + world.patience;
+        let Resource { last_left, latest_entries } = &self.resources[resource as usize];
+        if due > world.now {
+            None
+        } else if latest_entries.len() == OVERTAKINGS * world.nodes as usize && latest_entries[0] > due {
+            Some(format!("others have entered at least {} times", latest_entries.len()))
+        } else {
+            let idle = world.now - *last_left >= world.patience && self.inside.values().all(|&r| r != resource);
+            idle.then(|| format!("nobody has been inside since {last_left}"))
+        }
+    }
+
+    fn judge(&self, unserved: &[(Time, NodeId, u32)], world: &World) -> Check {
+        let Some(&(oldest, node, _)) = unserved.first() else {
+            return match self.served {
+                0 => Check::undecided("no request was made"),
+                served => Check::held(format!("all {served} requests were served")),
+            };
+        };
+        let excuse = if world.crashed && !self.survives_crashes {
+            "the algorithm does not claim to survive crashes"
+        } else if !world.is_settled() {
+            "the network had not settled connected"
+        } else {
+            let mut failures = unserved.iter().filter_map(|&(t, node, r)| Some((t, node, self.failure(t, r, world)?)));
+            if let Some((since, node, how)) = failures.next() {
+                let calm = world.calm_since();
+                let story = format!(
+                    "node {node} has waited since {since}; the network has been connected and unchanged since {calm}, and {how}"
+                );
+                let nodes = std::iter::once(node).chain(failures.map(|failure| failure.1)).take(MOST_LISTED);
+                return Check::violated(since.max(calm) + world.patience, nodes.collect(), story);
+            }
+            "the run ended while they were being served"
+        };
+        let (count, longest) = (unserved.len(), (world.now - oldest).as_secs_f64());
+        Check::undecided(format!(
+            "{count} request(s) left waiting, the longest (node {node}) for {longest:.3} s; {excuse}"
+        ))
+    }
+}
+
+impl Judge for Service {
+    fn observe(&mut self, &Observation { time, node, ref event }: &Observation, world: &World) {
+        match *event {
+            Event::Request { resource } => drop(self.waiting.insert(node, (time, resource))),
+            Event::Enter { resource } => {
+                self.waiting.remove(&node);
+                self.inside.insert(node, resource);
+                self.served += 1;
+                let entries = &mut self.resources[resource as usize].latest_entries;
+                if entries.len() == OVERTAKINGS * world.nodes as usize {
+                    entries.pop_front();
+                }
+                entries.push_back(time);
+            }
+            _ if event.ends_request() => {
+                self.waiting.remove(&node);
+                self.inside.remove(&node).into_iter().for_each(|r| self.resources[r as usize].last_left = time);
+            }
+            _ => {}
+        }
+    }
+
+    fn conclude(self: Box<Self>, world: &World, findings: &mut Findings) {
+        let mut unserved: Vec<_> =
+            self.waiting.iter().map(|(&node, &(since, resource))| (since, node, resource)).collect();
+        unserved.sort_unstable();
+        let waited = |since: Time| (world.now - since).as_secs_f64();
+        let listed = unserved
+            .iter()
+            .take(MOST_LISTED)
+            .map(|&(since, node, _)| json!({ "node": node, "waited_s": waited(since) }));
+        findings.set("mutex.unserved", unserved.len());
+        findings.set("mutex.longest_unserved_s", unserved.first().map(|oldest| waited(oldest.0)));
+        let check = self.judge(&unserved, world).with("unserved", listed.collect::<Value>());
+        findings.checks.insert("mutex.service".into(), check);
+    }
+}

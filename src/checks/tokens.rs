@@ -1,0 +1,97 @@
+//! `token.conservation`: within an epoch no token is doubled or lost.
+
+use std::collections::BTreeMap;
+
+use super::{Check, Findings, Judge, World};
+use crate::id::NodeId;
+use crate::kernel::time::Time;
+use crate::observe::{Event, Observation, Token};
+use crate::stack::algorithm::{Problem, Profile};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Held(NodeId),
+    Sent { from: NodeId, to: NodeId, at: Time },
+    Gone,
+}
+
+pub(super) struct Conservation {
+    most: u32,
+    /// A lost token is then replaced, and the service check sees to that.
+    regenerates: bool,
+    places: BTreeMap<Token, Place>,
+    passes: u64,
+    first: Option<Check>,
+}
+
+impl Conservation {
+    pub fn new(profile: &Profile) -> Conservation {
+        let most =
+            if let Problem::Mutex { admits, resources } = profile.problem { admits * resources } else { u32::MAX };
+        Conservation { most, regenerates: profile.survives_crashes, places: BTreeMap::new(), passes: 0, first: None }
+    }
+
+    fn violate(&mut self, time: Time, token: Token, nodes: Vec<NodeId>, what: String) {
+        self.first.get_or_insert_with(|| {
+            Check::violated(time, nodes, format!("token {} {what}", token.id)).with("token", token.id)
+        });
+    }
+}
+
+impl Judge for Conservation {
+    fn observe(&mut self, &Observation { time, node, ref event }: &Observation, _: &World) {
+        match *event {
+            Event::TokenTaken(token) => match self.places.insert(token, Place::Held(node)) {
+                Some(Place::Held(other)) => {
+                    let what = format!("was doubled at {time}: node {node} took it while node {other} held it");
+                    self.violate(time, token, vec![other, node], what);
+                }
+                _ if token.id >= self.most => {
+                    self.violate(time, token, vec![node], format!("is one too many; node {node} made it at {time}"));
+                }
+                _ => {}
+            },
+            Event::TokenPassed(token, to) => {
+                self.passes += 1;
+                if self.places.insert(token, Place::Sent { from: node, to, at: time }) != Some(Place::Held(node)) {
+                    let what = format!("was doubled at {time}: node {node} sent it to node {to} without holding it");
+                    self.violate(time, token, vec![node, to], what);
+                }
+            }
+            Event::TokenDestroyed(token) => drop(self.places.insert(token, Place::Gone)),
+            Event::Status { to, .. } if !to.is_running() => {
+                let held = self.places.iter().filter(|(_, place)| **place == Place::Held(node));
+                for token in held.map(|(token, _)| *token).collect::<Vec<_>>() {
+                    self.places.insert(token, Place::Gone);
+                    if !self.regenerates {
+                        self.violate(
+                            time,
+                            token,
+                            vec![node],
+                            format!("was lost at {time}: node {node} went down with it"),
+                        );
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn conclude(mut self: Box<Self>, world: &World, findings: &mut Findings) {
+        for (token, place) in std::mem::take(&mut self.places) {
+            if let Place::Sent { from, to, at } = place
+                && !self.regenerates
+                && world.is_settled()
+                && world.now - at >= world.patience
+            {
+                let what = format!("was lost: node {from} sent it at {at}, and node {to} never got it");
+                self.violate(at, token, vec![from, to], what);
+            }
+        }
+        let check = self.first.unwrap_or_else(|| match self.passes {
+            0 => Check::undecided("no token ever moved"),
+            passes => Check::held(format!("none doubled or lost, over {passes} hand-overs")),
+        });
+        findings.checks.insert("token.conservation".into(), check.with("hand_overs", self.passes));
+    }
+}

@@ -1,0 +1,151 @@
+//! The command line. A program with models of its own gets all of it by calling [`main`] with its registry.
+
+mod check;
+mod init;
+mod list;
+mod positions;
+mod print;
+mod progress;
+mod run;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::registry::Registry;
+use crate::scenario::{Document, InputError, Scenario};
+
+#[derive(Parser)]
+#[command(name = "terrane", version, about = "A parallel, deterministic simulator for mobile ad hoc networks")]
+#[command(
+    after_help = "Exit status: 0 done, 1 a property was violated, 2 bad input, 3 other failure, 130 interrupted."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a scenario and print its metrics, latencies and verdicts
+    Run(run::Arguments),
+    /// Write a commented scenario to start from
+    Init(init::Arguments),
+    /// Validate a file and print it with every default filled in
+    Check(check::Arguments),
+    /// Print node positions as CSV, from a scenario or a mobility trace
+    Positions(positions::Arguments),
+    /// List the algorithms, protocols and models, with their options
+    List(list::Arguments),
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    Violated = 1,
+    BadInput = 2,
+    Failed = 3,
+    Interrupted = 130,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Runs the command in the process's arguments.
+pub fn main(registry: Registry) -> ExitCode {
+    let command = Cli::parse().command;
+    let execute = || match command {
+        Command::Run(arguments) => run::run(&arguments, &registry),
+        Command::Init(arguments) => init::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments, &registry),
+        Command::Positions(arguments) => positions::run(&arguments, &registry),
+        Command::List(arguments) => list::run(&arguments, &registry),
+    };
+    let status = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(execute)) {
+        Ok(Ok(status)) => status,
+        Ok(Err(error)) => {
+            tell(format_args!("error: {error}"));
+            if matches!(error, Error::Input(_)) { Status::BadInput } else { Status::Failed }
+        }
+        // The panic has printed itself.
+        Err(_) => Status::Failed,
+    };
+    ExitCode::from(status as u8)
+}
+
+/// Writes a line to standard error. If even that is closed, there is nobody left to tell.
+fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+fn warn(warnings: &[InputError]) {
+    warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+}
+
+/// Writes a result to standard output. A reader that has seen enough, such as `head`, is no failure.
+fn output(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// A scenario, and changes to it.
+#[derive(Args)]
+struct Source {
+    /// A scenario in TOML or JSON, or a run's summary.json
+    #[arg(value_name = "SCENARIO")]
+    file: PathBuf,
+    /// Use this seed instead of the scenario's
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Change a key, as in --set mobility.max_speed="5 m/s"
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl Source {
+    fn change(&self, mut document: Document) -> Result<Document, InputError> {
+        for setting in &self.set {
+            let problem = format!("expected KEY=VALUE, found \"{setting}\"");
+            let (key, value) = setting.split_once('=').ok_or_else(|| InputError::in_flag("--set", problem))?;
+            document.set(key.trim(), value)?;
+        }
+        self.seed.map_or(Ok(()), |seed| document.set_value("seed", seed.into()))?;
+        Ok(document)
+    }
+
+    /// Checks the changed document, and prints its warnings.
+    fn build(&self, document: Document, registry: &Registry) -> Result<Scenario, InputError> {
+        Scenario::new(&self.change(document)?, registry).inspect(|scenario| warn(scenario.warnings()))
+    }
+
+    fn load(&self, registry: &Registry) -> Result<Scenario, InputError> {
+        self.build(Document::load(&self.file)?, registry)
+    }
+
+    /// The command that runs this scenario again, quoted for a shell.
+    fn replay(&self, seed: u64) -> String {
+        let (file, seed) = (self.file.to_string_lossy(), seed.to_string());
+        let settings = self.set.iter().flat_map(|setting| ["--set", setting]);
+        shell_command(["run", &file, "--seed", &seed].into_iter().chain(settings))
+    }
+}
+
+/// This program, as it was called, with other arguments.
+fn shell_command<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
+    let program = std::env::args_os().next().map_or("terrane".into(), |name| name.to_string_lossy().into_owned());
+    let quote = |word: &str| shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned();
+    [quote(&program)].into_iter().chain(arguments.into_iter().map(quote)).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,116 @@
+//! A summary for people to read.
+
+use std::io::{self, Write};
+
+use serde_json::Value;
+
+use crate::checks::Verdict;
+use crate::scenario::Scenario;
+use crate::simulation::Summary;
+
+/// The groups of metrics that come first, in this order.
+const LEADING: [&str; 5] = ["mutex", "election", "traffic", "drops", "messages"];
+
+pub(super) fn summary(out: &mut dyn Write, scenario: &Scenario, summary: &Summary) -> io::Result<()> {
+    heading(out, scenario, summary)?;
+    metrics(out, summary)?;
+    latencies(out, summary)?;
+    if !summary.checks.is_empty() {
+        writeln!(out, "\nChecks")?;
+    }
+    for (name, check) in &summary.checks {
+        let verdict = if check.verdict == Verdict::Violated { "VIOLATED" } else { check.verdict.name() };
+        writeln!(out, "  {name:<20} {verdict:<10} {}", check.explanation)?;
+    }
+    if let (Some(_), Some(replay)) = (summary.violations().next(), &summary.execution.replay) {
+        writeln!(out, "  replay it with: {replay}")?;
+    }
+    let execution = &summary.execution;
+    writeln!(out, "\nFingerprint {}", summary.fingerprint)?;
+    let (threads, regions, wall) = (execution.threads, execution.regions, seconds(execution.wall_s));
+    writeln!(
+        out,
+        "{} events in {wall} on {threads} thread(s) and {regions} region(s), {}",
+        execution.events, execution.sync
+    )
+}
+
+fn heading(out: &mut dyn Write, scenario: &Scenario, summary: &Summary) -> io::Result<()> {
+    let (config, terrain) = (&scenario.config, scenario.movement.terrain);
+    let name = |table: &str, key: &str| summary.scenario[table][key].as_str().unwrap_or("none");
+    if summary.partial {
+        writeln!(out, "PARTIAL RESULT: interrupted at {} s", summary.execution.simulated_s)?;
+    }
+    let (width, height) = (number(terrain.width()), number(terrain.height()));
+    writeln!(out, "{} nodes on {width} m x {height} m for {}, seed {}", config.nodes, scenario.end, config.seed)?;
+    let (algorithm, routing) = (name("algorithm", "name"), name("routing", "protocol"));
+    writeln!(
+        out,
+        "algorithm {algorithm}, routing {routing}, MAC {}, mobility {}",
+        name("mac", "protocol"),
+        name("mobility", "model")
+    )?;
+    let ranges = config.channel.ranges;
+    write!(
+        out,
+        "{} {}: effective range {:.1}",
+        name("radio", "standard"),
+        name("radio", "propagation"),
+        ranges.decode
+    )?;
+    if !config.mac.is_ideal() {
+        write!(out, ", sensed to {:.1}, interferes to {:.1}", ranges.sense, ranges.cutoff)?;
+    }
+    writeln!(out)
+}
+
+/// Groups in which nothing happened are left out; `--json` has them all.
+fn metrics(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+    let group = |name: &str| name.split('.').next().unwrap_or_default().to_owned();
+    let mut all: Vec<(&String, &Value)> = summary.metrics.iter().collect();
+    all.sort_by_key(|(name, _)| LEADING.iter().position(|leading| *leading == group(name)).unwrap_or(LEADING.len()));
+    let is_something = |value: &Value| value.as_f64().is_some_and(|value| value != 0.0);
+    writeln!(out, "\nMetrics")?;
+    for members in
+        all.chunk_by(|a, b| group(a.0) == group(b.0)).filter(|members| members.iter().any(|m| is_something(m.1)))
+    {
+        for (name, value) in members.iter().filter(|(name, value)| group(name) != "drops" || is_something(value)) {
+            writeln!(out, "  {name:<36} {:>12}", value.as_f64().map_or("-".into(), number))?;
+        }
+    }
+    Ok(())
+}
+
+fn latencies(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+    let mut measured = summary.histograms.iter().filter(|(_, brief)| brief.count > 0).peekable();
+    let row = |cells: [String; 7]| cells.map(|cell| format!("{cell:>10}")).concat();
+    if measured.peek().is_some() {
+        writeln!(
+            out,
+            "\n{:<26}{}",
+            "Latencies",
+            row(["count", "mean", "p50", "p90", "p99", "p99.9", "max"].map(String::from))
+        )?;
+    }
+    for (name, brief) in measured {
+        let [a, b, c, d, e, f] =
+            [brief.mean, brief.p50, brief.p90, brief.p99, brief.p999, brief.max].map(|s| seconds(s.unwrap_or(0.0)));
+        writeln!(out, "  {name:<24}{}", row([brief.count.to_string(), a, b, c, d, e, f]))?;
+    }
+    Ok(())
+}
+
+/// Whole numbers in full, others to four significant digits.
+pub(super) fn number(value: f64) -> String {
+    let decimals = if value.fract() == 0.0 { 0.0 } else { (3.0 - libm::log10(value.abs()).floor()).clamp(0.0, 12.0) };
+    format!("{value:.*}", decimals as usize)
+}
+
+pub(super) fn seconds(value: f64) -> String {
+    let (scaled, unit) = match value {
+        0.0 | 1.0.. => (value, "s"),
+        0.001.. => (value * 1e3, "ms"),
+        _ => (value * 1e6, "us"),
+    };
+    format!("{} {unit}", number(scaled))
+}

@@ -1,0 +1,144 @@
+//! `terrane run`.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::progress::{self, Progress};
+use super::{Error, Source, Status, output, print, tell};
+use crate::kernel::Synchronisation;
+use crate::kernel::time::{Duration, Time};
+use crate::observe::Observation;
+use crate::region::Lookahead;
+use crate::registry::Registry;
+use crate::results::{RunFolder, write_json};
+use crate::simulation::{Execution, Layout, RunError, Spectator, simulate};
+use crate::units::Quantity;
+
+const SPEED: &str = "Speed (none of these changes the result)";
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    source: Source,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Write the summary, the histograms and the per-node table to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Also write DIR/trace.jsonl; the key trace.layers adds lower layers
+    #[arg(long, requires = "out")]
+    trace: bool,
+    /// Replace the results of another run in DIR
+    #[arg(long, requires = "out")]
+    force: bool,
+    /// Worker threads [default: by the size of the scenario]
+    #[arg(long, value_name = "N", help_heading = SPEED)]
+    threads: Option<usize>,
+    /// A grid such as 4x2, or a partition file [default: one region per thread]
+    #[arg(long, value_name = "CxR|FILE", value_parser = layout, help_heading = SPEED)]
+    regions: Option<Layout>,
+    /// How regions are kept in step [default: null-message on several threads]
+    #[arg(long, help_heading = SPEED, value_parser = PossibleValuesParser::new(["sequential", "window", "null-message"]).map(sync))]
+    sync: Option<Synchronisation>,
+    /// How far ahead regions promise
+    #[arg(long, help_heading = SPEED, default_value = "dynamic", value_parser = ["static", "dynamic"])]
+    lookahead: String,
+    /// Simulated time between two migrations of nodes [default: 1 s]
+    #[arg(long, value_name = "TIME", value_parser = Duration::parse, help_heading = SPEED)]
+    epoch: Option<Duration>,
+}
+
+fn sync(name: String) -> Synchronisation {
+    match &*name {
+        "sequential" => Synchronisation::Sequential,
+        "window" => Synchronisation::Window,
+        _ => Synchronisation::NullMessage,
+    }
+}
+
+fn layout(text: &str) -> Result<Layout, String> {
+    let grid =
+        text.split_once(['x', 'X', '\u{d7}']).and_then(|(c, r)| Some((c.trim().parse().ok()?, r.trim().parse().ok()?)));
+    match grid {
+        Some((columns, rows)) => Ok(Layout::Grid { columns, rows }),
+        None if std::path::Path::new(text).exists() => Ok(Layout::File(text.into())),
+        None => Err("expected columns and rows such as 4x2, or a partition file that exists".into()),
+    }
+}
+
+struct Console {
+    folder: Option<RunFolder>,
+    progress: Progress,
+    interrupt: Arc<AtomicBool>,
+}
+
+impl Spectator for Console {
+    fn wants_details(&self) -> bool {
+        self.folder.as_ref().is_some_and(RunFolder::is_tracing)
+    }
+
+    fn epoch(&mut self, now: Time, observations: &[Observation]) -> io::Result<()> {
+        self.progress.reach(now.as_nanos());
+        self.folder.as_mut().map_or(Ok(()), |folder| folder.trace(observations))
+    }
+
+    fn interrupt(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.interrupt)
+    }
+}
+
+pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, Error> {
+    let scenario = arguments.source.load(registry)?;
+    let lookahead = if arguments.lookahead == "static" { Lookahead::Static } else { Lookahead::Dynamic };
+    let Arguments { threads, sync, epoch, .. } = *arguments;
+    let execution = Execution { threads, regions: arguments.regions.clone(), sync, lookahead, epoch };
+    execution.validate(&scenario)?;
+    if sync == Some(Synchronisation::Sequential) && threads.is_some_and(|threads| threads > 1) {
+        tell("warning: --sync sequential runs on one thread, whatever --threads says");
+    }
+    let folder = arguments.out.as_ref().map(|path| RunFolder::open(path, &scenario, arguments.trace, arguments.force));
+    let (folder, interrupt) = (folder.transpose()?, progress::interrupt_flag()?);
+    let mut console = Console { folder, interrupt, progress: Progress::new(scenario.end.as_nanos(), "simulating") };
+
+    let replay = arguments.source.replay(scenario.config.seed);
+    let mut outcome = simulate(&scenario, &execution, &mut console).map_err(|error| match error {
+        RunError::Input(error) => Error::Input(error),
+        RunError::Output(error) => Error::Io(error),
+        RunError::Failure(failure) => {
+            Error::Failed(format!("{failure}\nreplay it with: {replay}{}", speed_flags(arguments)))
+        }
+    })?;
+    drop(console.progress);
+    outcome.summary.execution.replay = Some(replay);
+    let summary = &outcome.summary;
+    // The folder first, in case the reader of the output is gone; and the output even if the folder fails.
+    let written = console.folder.map_or(Ok(()), |folder| folder.write(&outcome, arguments.force));
+    output(|out| if arguments.json { write_json(out, summary) } else { print::summary(out, &scenario, summary) })?;
+    if summary.partial {
+        tell(format_args!(
+            "interrupted at {} s of simulated time; the result is partial",
+            summary.execution.simulated_s
+        ));
+        written.unwrap_or_else(tell);
+        return Ok(Status::Interrupted);
+    }
+    written?;
+    Ok(if summary.violations().next().is_some() { Status::Violated } else { Status::Done })
+}
+
+/// A causality error, unlike anything else, may show only under the same cut.
+fn speed_flags(arguments: &Arguments) -> String {
+    let regions = arguments.regions.as_ref().map(|layout| match layout {
+        Layout::Grid { columns, rows } => format!(" --regions {columns}x{rows}"),
+        Layout::File(path) => format!(" --regions {}", shlex::try_quote(&path.to_string_lossy()).unwrap_or_default()),
+    });
+    let threads = arguments.threads.map(|threads| format!(" --threads {threads}"));
+    let sync = arguments.sync.map(|sync| format!(" --sync {}", sync.name()));
+    let epoch = arguments.epoch.map(|epoch| format!(" --epoch '{epoch}'"));
+    [threads, regions, sync, epoch].into_iter().flatten().collect()
+}

@@ -1,0 +1,172 @@
+//! The schedule of faults. It is fixed before the run, so that every region can read it ahead of time.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::id::NodeId;
+use crate::kernel::time::{Duration, Time};
+
+/// A fault's place in the scenario's list, for counting what it hit.
+pub(crate) type FaultId = usize;
+
+/// In rising order of severity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Up,
+    RadioOff,
+    Crashed,
+    /// Not part of the network, like a vehicle that has yet to enter the map.
+    Absent,
+}
+
+impl Status {
+    pub fn is_running(self) -> bool {
+        self <= Status::RadioOff
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Outage {
+    pub node: NodeId,
+    pub during: Range<Time>,
+    pub status: Status,
+}
+
+/// The links that a fault applies to.
+#[derive(Clone, Debug)]
+pub(crate) enum Links {
+    All,
+    Between {
+        from: NodeId,
+        to: NodeId,
+        one_way: bool,
+    },
+    /// Those between nodes on different sides. Indexed by node.
+    Across(Vec<u32>),
+}
+
+impl Links {
+    fn contains(&self, sender: NodeId, receiver: NodeId) -> bool {
+        match self {
+            Links::All => true,
+            Links::Between { from, to, one_way } => {
+                (sender, receiver) == (*from, *to) || !one_way && (sender, receiver) == (*to, *from)
+            }
+            Links::Across(side) => side[sender.index()] != side[receiver.index()],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Effect {
+    /// No signal passes.
+    Cut,
+    /// The frame fails its checksum. With `acks_only` it arrives, but its sender never learns so.
+    Loss { rate: f64, acks_only: bool },
+    /// A datagram on the ideal network takes up to this much longer, so later ones may overtake it.
+    Delay { rate: f64, most: Duration },
+    /// A datagram on the ideal network arrives twice.
+    Duplicate { rate: f64 },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct LinkFault {
+    pub id: FaultId,
+    pub during: Range<Time>,
+    pub links: Links,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Faults {
+    /// Only nodes that are not always up; each list is in order of time and never repeats a status.
+    changes: BTreeMap<NodeId, Vec<(Time, Status)>>,
+    pub on_links: Vec<LinkFault>,
+}
+
+impl Faults {
+    /// Outages may overlap; the most severe applies.
+    pub fn new(mut outages: Vec<Outage>, on_links: Vec<LinkFault>) -> Faults {
+        outages.sort_by_key(|outage| outage.node);
+        let changes = outages.chunk_by(|a, b| a.node == b.node).map(|own| (own[0].node, status_changes(own))).collect();
+        Faults { changes, on_links }
+    }
+
+    pub fn changes(&self, node: NodeId) -> &[(Time, Status)] {
+        self.changes.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    /// Every change of every node, in order of time and node.
+    pub fn all_changes(&self) -> Vec<(Time, NodeId, Status)> {
+        let flat = self.changes.iter().flat_map(|(&node, own)| own.iter().map(move |&(t, status)| (t, node, status)));
+        let mut all: Vec<_> = flat.collect();
+        all.sort_unstable();
+        all
+    }
+
+    pub fn status(&self, node: NodeId, time: Time) -> Status {
+        let changes = self.changes(node);
+        changes[..changes.partition_point(|change| change.0 <= time)].last().map_or(Status::Up, |change| change.1)
+    }
+
+    /// The node's first change of status after `time`.
+    pub fn next_change(&self, node: NodeId, time: Time) -> Option<(Time, Status)> {
+        let changes = self.changes(node);
+        changes.get(changes.partition_point(|change| change.0 <= time)).copied()
+    }
+
+    /// How long the node's status satisfies `counts` before `end`.
+    pub fn time_in(&self, node: NodeId, end: Time, counts: impl Fn(Status) -> bool) -> Duration {
+        let (mut total, mut last) = (Duration::ZERO, (Time::ZERO, Status::Up));
+        for &(time, status) in self.changes(node).iter().chain(&[(end, Status::Up)]) {
+            if counts(last.1) {
+                total += time.min(end) - last.0;
+            }
+            last = (time, status);
+        }
+        total
+    }
+
+    /// The faults that apply to a frame from `sender` to `receiver` at `time`.
+    pub fn on_link(&self, sender: NodeId, receiver: NodeId, time: Time) -> impl Iterator<Item = &LinkFault> {
+        self.on_links.iter().filter(move |fault| fault.during.contains(&time) && fault.links.contains(sender, receiver))
+    }
+
+    pub fn is_cut(&self, sender: NodeId, receiver: NodeId, time: Time) -> bool {
+        self.on_link(sender, receiver, time).any(|fault| fault.effect == Effect::Cut)
+    }
+}
+
+fn status_changes(outages: &[Outage]) -> Vec<(Time, Status)> {
+    let edges = outages.iter().flat_map(|o| [(o.during.start, o.status, 1), (o.during.end, o.status, -1)]);
+    let mut edges: Vec<_> = edges.filter(|edge| edge.0 < Time::NEVER).collect();
+    edges.sort_unstable();
+    let mut open = BTreeMap::from([(Status::Up, 1)]);
+    let mut changes: Vec<(Time, Status)> = Vec::new();
+    for instant in edges.chunk_by(|a, b| a.0 == b.0) {
+        instant.iter().for_each(|&(_, status, step)| *open.entry(status).or_insert(0) += step);
+        let worst = open.iter().rfind(|(_, count)| **count > 0).map_or(Status::Up, |(status, _)| *status);
+        if worst != changes.last().map_or(Status::Up, |change| change.1) {
+            changes.push((instant[0].0, worst));
+        }
+    }
+    changes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Status::*;
+    use super::*;
+
+    #[test]
+    fn overlapping_outages_merge_and_the_worst_applies() {
+        let (node, at) = (NodeId(3), Time::from_nanos);
+        let outages = [(1, 9, RadioOff), (2, 4, Crashed), (4, 6, Crashed), (20, u64::MAX, Crashed)];
+        let outages = outages.map(|(from, to, status)| Outage { node, during: at(from)..at(to), status });
+        let faults = Faults::new(outages.into(), Vec::new());
+        let changes = [(1, RadioOff), (2, Crashed), (6, RadioOff), (9, Up), (20, Crashed)];
+        assert_eq!(faults.changes(node), changes.map(|(time, status)| (at(time), status)));
+        assert_eq!(faults.time_in(node, at(15), |status| status == Up), Duration::from_nanos(7));
+        assert_eq!((faults.status(node, at(6)), faults.status(NodeId(0), at(6))), (RadioOff, Up));
+    }
+}

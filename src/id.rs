@@ -1,0 +1,61 @@
+//! Node identities, and the random streams that belong to them.
+
+use std::fmt;
+
+use crate::kernel::random::Random;
+
+/// A node's number. Nodes count from 0.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+pub struct NodeId(pub u32);
+
+impl NodeId {
+    /// The destination that stands for every node in range.
+    pub(crate) const BROADCAST: NodeId = NodeId(u32::MAX);
+
+    /// The number, for indexing.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// Nodes 0 to `count - 1`.
+    pub fn all(count: u32) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + Clone {
+        (0..count).map(NodeId)
+    }
+}
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for NodeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Each purpose has its own stream, so that changing the algorithm leaves movement and offered load as they were.
+/// The numbers reach every result: add to them, never renumber.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Placement = 0,
+    Movement = 1,
+    Mac = 2,
+    Link = 3,
+    Routing = 4,
+    Transport = 5,
+    Workload = 6,
+    Algorithm = 7,
+}
+
+impl Purpose {
+    pub fn stream(self, seed: u64, node: NodeId) -> Random {
+        self.stream_after(0, seed, node)
+    }
+
+    /// A node that has restarted must not repeat the draws of its earlier life.
+    pub fn stream_after(self, restarts: u32, seed: u64, node: NodeId) -> Random {
+        Random::new(seed, node.0, restarts << 8 | self as u32)
+    }
+}

@@ -1,0 +1,141 @@
+//! Parsec's driver: it creates the entities, declares who may send to whom, runs them and finalizes them.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use rayon::ThreadPool;
+use rayon::prelude::*;
+
+use super::entity::{Entity, EntityId};
+use super::process::{Failure, Process};
+use super::queue::Queue;
+use super::sync::{self, NullMessage, Window};
+use super::time::Time;
+
+/// How entities are kept in step. It changes how long a run takes and nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Synchronisation {
+    /// One thread handles all messages in order of time.
+    Sequential,
+    /// All entities run to the end of a window that none can send into, then agree on the next.
+    Window,
+    /// Chandy, Misra and Bryant: each entity runs as far as its own sources have promised.
+    NullMessage,
+}
+
+impl Synchronisation {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Synchronisation::Sequential => "sequential",
+            Synchronisation::Window => "window",
+            Synchronisation::NullMessage => "null-message",
+        }
+    }
+}
+
+/// Runs a set of entities.
+pub struct Driver<E: Entity> {
+    processes: Vec<Process<E>>,
+    synchronisation: Synchronisation,
+    /// Long-lived workers; none when the caller's thread does it all.
+    pool: Option<ThreadPool>,
+    interrupt: Arc<AtomicBool>,
+    now: Time,
+}
+
+impl<E: Entity> Driver<E> {
+    /// Takes charge of `entities`, which are numbered in the order given, and starts the threads.
+    pub fn new(entities: Vec<E>, synchronisation: Synchronisation, threads: usize) -> Result<Self, Failure> {
+        let pool = (threads > 1 && synchronisation != Synchronisation::Sequential)
+            .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build())
+            .transpose()
+            .map_err(|error| Failure::Threads(error.to_string()))?;
+        let processes = (0..).zip(entities).map(|(id, entity)| Process::new(EntityId(id), entity)).collect();
+        Ok(Driver { processes, synchronisation, pool, interrupt: Arc::default(), now: Time::ZERO })
+    }
+
+    /// Lets `from` send to `to`.
+    pub fn connect(&mut self, from: EntityId, to: EntityId) {
+        assert!(to.index() < self.processes.len(), "there is no entity {}", to.0);
+        let destinations = &mut self.processes[from.index()].port.destinations;
+        if let (Err(place), true) = (destinations.binary_search(&to), from != to) {
+            destinations.insert(place, to);
+        }
+    }
+
+    /// Gives an entity a message from outside the model, such as its first. `at` must not have passed.
+    pub fn post(&mut self, to: EntityId, at: Time, message: E::Message) {
+        assert!(at >= self.now, "{at} has passed");
+        let port = &mut self.processes[to.index()].port;
+        let stamp = port.next_stamp(at);
+        port.queue.push(stamp, message);
+    }
+
+    /// Handles every message stamped before `end`. It may be called again with a later time.
+    pub fn run_until(&mut self, end: Time) -> Result<(), Failure> {
+        self.processes.iter_mut().try_for_each(Process::resume)?;
+        let (pool, interrupt) = (self.pool.as_ref(), &*self.interrupt);
+        match self.synchronisation {
+            Synchronisation::Sequential => sync::sequential(&mut self.processes, end, interrupt),
+            Synchronisation::Window => sync::run(Window::new(&mut self.processes, self.now, end), pool, interrupt),
+            Synchronisation::NullMessage => {
+                let mut sources = vec![Vec::new(); self.processes.len()];
+                for (from, process) in self.processes.iter().enumerate() {
+                    process.port.destinations.iter().for_each(|to| sources[to.index()].push(from));
+                }
+                sync::run(NullMessage::new(&mut self.processes, sources, self.now, end), pool, interrupt)
+            }
+        }?;
+        self.now = self.now.max(end);
+        Ok(())
+    }
+
+    /// Finalizes the entities, in order.
+    pub fn finalize(self) -> Vec<E::Output> {
+        self.processes.into_iter().map(|process| process.entity.finalize(self.now)).collect()
+    }
+
+    /// Makes `run_until` return early once `flag` is set, leaving the entities at different times.
+    pub(crate) fn interrupt_on(&mut self, flag: Arc<AtomicBool>) {
+        self.interrupt = flag;
+    }
+
+    /// After an interruption, moves the clock back to the time that every entity has reached.
+    pub(crate) fn rewind_to_slowest(&mut self) -> Time {
+        let queues = self.processes.iter_mut().map(|process| process.port.queue.next_time());
+        self.now = queues.fold(self.now, Time::min);
+        self.now
+    }
+
+    pub(crate) fn disconnect_all(&mut self) {
+        self.processes.iter_mut().for_each(|process| process.port.destinations.clear());
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = EntityId> + Clone + use<E> {
+        (0..self.processes.len() as u32).map(EntityId)
+    }
+
+    /// For each entity, the messages that it has handled and those that it has sent to others.
+    pub(crate) fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.processes.iter().map(|process| (process.events, process.messages_out))
+    }
+
+    /// An entity and its pending messages, to rearrange between two runs.
+    pub(crate) fn parts(&mut self, id: EntityId) -> (&mut E, &mut Queue<E::Message>) {
+        let process = &mut self.processes[id.index()];
+        (&mut process.entity, &mut process.port.queue)
+    }
+
+    /// Works on every entity between two runs, on the worker threads if there are any.
+    pub(crate) fn map<T: Send>(
+        &mut self,
+        work: impl Fn(EntityId, &mut E, &mut Queue<E::Message>) -> T + Sync,
+    ) -> Vec<T> {
+        let work = |process: &mut Process<E>| work(process.port.me, &mut process.entity, &mut process.port.queue);
+        match &self.pool {
+            Some(pool) => pool.install(|| self.processes.par_iter_mut().map(work).collect()),
+            None => self.processes.iter_mut().map(work).collect(),
+        }
+    }
+}

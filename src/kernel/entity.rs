@@ -1,0 +1,114 @@
+//! What a model implements, and what it may do while handling a message.
+
+use super::queue::{Queue, Stamp};
+use super::time::{Duration, Time};
+
+/// An entity's position in the list given to the driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntityId(pub u32);
+
+impl EntityId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A part of a model that shares nothing with the other parts but messages.
+pub trait Entity: Send {
+    /// What entities of this model send each other and themselves.
+    type Message: Send;
+    /// What is left of the entity when the run is over.
+    type Output;
+
+    /// Handles the message stamped `ctx.now()`.
+    fn handle(&mut self, message: Self::Message, ctx: &mut Context<'_, Self::Message>);
+
+    /// The least delay of any message to another entity. It must be positive.
+    fn lookahead(&self) -> Duration;
+
+    /// The earliest stamp that a future message to another entity can bear, given the time of the first queued message
+    /// and the earliest time for which another entity may still send one. Override it to promise more than the
+    /// lookahead.
+    fn promise(&mut self, queued: Time, unseen: Time) -> Time {
+        queued.min(unseen) + self.lookahead()
+    }
+
+    /// What the entity was working on, for the report of a panic.
+    fn whereabouts(&self) -> Option<String> {
+        None
+    }
+
+    /// Ends the entity's life at time `end`.
+    fn finalize(self, end: Time) -> Self::Output;
+}
+
+/// A message on its way to another entity.
+pub(super) struct Envelope<M> {
+    pub stamp: Stamp,
+    pub message: M,
+}
+
+/// The part of an entity's state that the kernel keeps.
+pub(super) struct Port<M> {
+    pub me: EntityId,
+    pub now: Time,
+    pub queue: Queue<M>,
+    pub outbox: Vec<(EntityId, Envelope<M>)>,
+    /// Sorted.
+    pub destinations: Vec<EntityId>,
+    pub lookahead: Duration,
+    pub promised: Time,
+    pub sent: u64,
+}
+
+impl<M> Port<M> {
+    pub fn next_stamp(&mut self, time: Time) -> Stamp {
+        self.sent += 1;
+        Stamp { time, order: u64::from(self.me.0) << 40 | self.sent }
+    }
+}
+
+/// An entity's clock and its way to send.
+pub struct Context<'a, M>(pub(super) &'a mut Port<M>);
+
+impl<M> Context<'_, M> {
+    /// The stamp of the message being handled.
+    pub fn now(&self) -> Time {
+        self.0.now
+    }
+
+    /// The entity that is handling it.
+    pub fn me(&self) -> EntityId {
+        self.0.me
+    }
+
+    /// Sends a message that arrives after `delay`. An entity may send to itself with any delay.
+    ///
+    /// A message to another entity that is not connected, or sooner than the lookahead or a promise allows, fails the
+    /// run.
+    pub fn send(&mut self, to: EntityId, delay: Duration, message: M) {
+        let stamp = self.0.next_stamp(self.0.now + delay);
+        self.send_stamped(to, stamp, message);
+    }
+
+    /// Sends to this entity itself. The stamp's order must not depend on how the model was cut into entities.
+    #[inline]
+    pub(crate) fn schedule(&mut self, stamp: Stamp, message: M) {
+        assert!(stamp.time >= self.0.now, "causality error: an event was scheduled in the past, for {}", stamp.time);
+        self.0.queue.push(stamp, message);
+    }
+
+    pub(crate) fn send_stamped(&mut self, to: EntityId, stamp: Stamp, message: M) {
+        if to == self.0.me {
+            return self.schedule(stamp, message);
+        }
+        let earliest = self.0.promised.max(self.0.now + self.0.lookahead);
+        assert!(
+            stamp.time >= earliest,
+            "causality error: a message for {} breaks the promise to send nothing before {earliest}",
+            stamp.time
+        );
+        assert!(self.0.destinations.binary_search(&to).is_ok(), "entity {} is not a declared destination", to.0);
+        self.0.outbox.push((to, Envelope { stamp, message }));
+    }
+}

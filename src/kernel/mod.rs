@@ -1,0 +1,48 @@
+//! A conservative parallel discrete-event kernel in the manner of Parsec. It knows nothing of networks.
+//!
+//! An [`Entity`] has private state and a clock, and exchanges typed, timestamped messages. A [`Driver`] holds the
+//! entities, declares who may send to whom, runs them under any [`Synchronisation`] and finalizes them.
+//!
+//! Every entity handles its messages in order of time, then sender, then the sender's own count. Threads play no part
+//! in that order, so a model gives one result however it is run.
+//!
+//! ```
+//! use terrane::kernel::{Context, Driver, Entity, EntityId, Synchronisation};
+//! use terrane::{Duration, Time};
+//!
+//! struct Player { hits: u32 }
+//!
+//! impl Entity for Player {
+//!     type Message = ();
+//!     type Output = u32;
+//!
+//!     fn handle(&mut self, _ball: (), ctx: &mut Context<'_, ()>) {
+//!         self.hits += 1;
+//!         ctx.send(EntityId(1 - ctx.me().0), Duration::from_secs(1), ());
+//!     }
+//!     fn lookahead(&self) -> Duration { Duration::from_secs(1) }
+//!     fn finalize(self, _end: Time) -> u32 { self.hits }
+//! }
+//!
+//! let players = vec![Player { hits: 0 }, Player { hits: 0 }];
+//! let mut driver = Driver::new(players, Synchronisation::NullMessage, 2)?;
+//! driver.connect(EntityId(0), EntityId(1));
+//! driver.connect(EntityId(1), EntityId(0));
+//! driver.post(EntityId(0), Time::ZERO, ());
+//! driver.run_until(Time::ZERO + Duration::from_secs(5))?;
+//! assert_eq!(driver.finalize(), [3, 2]);
+//! # Ok::<(), terrane::kernel::Failure>(())
+//! ```
+
+mod driver;
+mod entity;
+mod process;
+mod queue;
+pub(crate) mod random;
+mod sync;
+pub(crate) mod time;
+
+pub use driver::{Driver, Synchronisation};
+pub use entity::{Context, Entity, EntityId};
+pub use process::Failure;
+pub(crate) use queue::{Queue, Stamp};

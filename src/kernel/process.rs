@@ -1,0 +1,131 @@
+//! An entity with its clock and queue: the logical process that the synchronisation algorithms advance.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::entity::{Context, Entity, EntityId, Envelope, Port};
+use super::queue::Queue;
+use super::sync::LogicalProcess;
+use super::time::{Duration, Time};
+
+/// Why a run could not go on.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// An entity panicked or broke causality. All threads have stopped and the model's state is not to be trusted.
+    #[error("{place} failed at {time}: {cause}")]
+    #[non_exhaustive]
+    Entity {
+        /// The entity, or what it said it was working on.
+        place: String,
+        /// Its clock.
+        time: Time,
+        /// The panic's message.
+        cause: String,
+    },
+    /// The operating system refused the threads.
+    #[error("could not start the worker threads: {0}")]
+    Threads(String),
+}
+
+// Aligned so that two processes run by different threads never share a cache line.
+#[repr(align(128))]
+pub(super) struct Process<E: Entity> {
+    pub entity: E,
+    pub port: Port<E::Message>,
+    /// Every message stamped before this has been handled.
+    horizon: Time,
+    pub events: u64,
+    pub messages_out: u64,
+}
+
+impl<E: Entity> Process<E> {
+    pub fn new(me: EntityId, entity: E) -> Self {
+        let port = Port {
+            me,
+            now: Time::ZERO,
+            queue: Queue::new(),
+            outbox: Vec::new(),
+            destinations: Vec::new(),
+            lookahead: entity.lookahead(),
+            promised: Time::ZERO,
+            sent: 0,
+        };
+        Process { entity, port, horizon: Time::ZERO, events: 0, messages_out: 0 }
+    }
+
+    fn failure(&self, cause: String) -> Failure {
+        let place = self.entity.whereabouts().unwrap_or_else(|| format!("entity {}", self.port.me.0));
+        Failure::Entity { place, time: self.port.now, cause }
+    }
+
+    /// Withdraws earlier promises, which a driver's changes between two runs may have made untrue.
+    pub fn resume(&mut self) -> Result<(), Failure> {
+        self.port.promised = Time::ZERO;
+        self.port.lookahead = self.entity.lookahead();
+        if self.port.lookahead.as_nanos() == 0 && !self.port.destinations.is_empty() {
+            return Err(self.failure("its lookahead is zero, so time could not advance".into()));
+        }
+        Ok(())
+    }
+
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Failure> {
+        catch_unwind(AssertUnwindSafe(|| work(self))).map_err(|panic| self.failure(panic_message(&*panic)))
+    }
+}
+
+fn panic_message(panic: &(dyn Any + Send)) -> String {
+    let literal = panic.downcast_ref::<&str>().map(|text| text.to_string());
+    literal.or_else(|| panic.downcast_ref::<String>().cloned()).unwrap_or_else(|| "a panic".into())
+}
+
+impl<E: Entity> LogicalProcess for Process<E> {
+    type Envelope = Envelope<E::Message>;
+    type Failure = Failure;
+
+    fn accept(&mut self, envelope: Self::Envelope) -> Result<(), Failure> {
+        if envelope.stamp.time < self.horizon {
+            return Err(self.failure(format!("causality error: a message for {} arrived late", envelope.stamp.time)));
+        }
+        self.port.queue.push(envelope.stamp, envelope.message);
+        Ok(())
+    }
+
+    fn next_time(&mut self) -> Time {
+        self.port.queue.next_time()
+    }
+
+    fn advance(&mut self, limit: Time, most: u32) -> Result<u32, Failure> {
+        self.guarded(|process| {
+            let mut handled = 0;
+            while handled < most
+                && let Some((stamp, message)) = process.port.queue.pop_before(limit)
+            {
+                process.port.now = stamp.time;
+                process.entity.handle(message, &mut Context(&mut process.port));
+                handled += 1;
+                process.horizon = stamp.time + Duration::from_nanos(1);
+                // Others may be waiting for it, and its consequences may precede this process's next event.
+                if !process.port.outbox.is_empty() {
+                    break;
+                }
+            }
+            process.events += u64::from(handled);
+            handled
+        })
+    }
+
+    fn flush(&mut self, mut deliver: impl FnMut(usize, Self::Envelope)) {
+        self.messages_out += self.port.outbox.len() as u64;
+        for (to, envelope) in self.port.outbox.drain(..) {
+            deliver(to.index(), envelope);
+        }
+    }
+
+    fn promise(&mut self, unseen: Time) -> Result<Time, Failure> {
+        let queued = self.next_time();
+        let promise = self.guarded(|process| process.entity.promise(queued, unseen))?;
+        self.port.promised = self.port.promised.max(promise).max(queued.min(unseen) + self.port.lookahead);
+        Ok(self.port.promised)
+    }
+}

@@ -1,0 +1,90 @@
+//! Chandy-Misra-Bryant in shared memory. A null message is one atomic store.
+//!
+//! A process sends its real messages and *then* stores its promise; a reader loads the promise and *then* empties its
+//! channel. So it has every message stamped before the promise that it read.
+
+use super::contract::{LogicalProcess, Padded, Protocol, Step};
+use super::shim::{AtomicU64, AtomicUsize, Mutex, Ordering, Receiver, Sender, Time, unbounded};
+
+/// Events between two promises. Fewer keep the neighbours busier; more spare the shared cache line.
+const EVENTS_PER_STEP: u32 = 8;
+
+struct Cell<'a, P: LogicalProcess> {
+    process: &'a mut P,
+    inbox: Receiver<P::Envelope>,
+    sources: Vec<usize>,
+    /// The least promise of the sources when they were last read.
+    safe: Time,
+    promised: Time,
+    finished: bool,
+}
+
+pub struct NullMessage<'a, P: LogicalProcess> {
+    cells: Vec<Padded<Mutex<Cell<'a, P>>>>,
+    promises: Vec<Padded<AtomicU64>>,
+    channels: Vec<Sender<P::Envelope>>,
+    unfinished: AtomicUsize,
+    end: Time,
+}
+
+impl<'a, P: LogicalProcess> NullMessage<'a, P> {
+    pub fn new(processes: &'a mut [P], sources: Vec<Vec<usize>>, start: Time, end: Time) -> Self {
+        let promises = processes.iter().map(|_| Padded(AtomicU64::new(start.as_nanos()))).collect();
+        let unfinished = AtomicUsize::new(processes.len());
+        let cell = |(process, sources)| {
+            let (channel, inbox) = unbounded();
+            let cell = Cell { process, inbox, sources, safe: start, promised: start, finished: false };
+            (Padded(Mutex::new(cell)), channel)
+        };
+        let (cells, channels) = processes.iter_mut().zip(sources).map(cell).unzip();
+        NullMessage { cells, promises, channels, unfinished, end }
+    }
+}
+
+impl<P: LogicalProcess> Protocol for NullMessage<'_, P> {
+    type Failure = P::Failure;
+
+    fn processes(&self) -> usize {
+        self.cells.len()
+    }
+
+    fn step(&self, index: usize) -> Result<Step, P::Failure> {
+        let Ok(mut guard) = self.cells[index].0.try_lock() else { return Ok(Step::Taken) };
+        let cell = &mut *guard;
+        if cell.finished {
+            return Ok(Step::Blocked);
+        }
+        let promises = cell.sources.iter().map(|&source| self.promises[source].0.load(Ordering::Acquire));
+        let safe = Time::from_nanos(promises.min().unwrap_or(u64::MAX));
+        let news = safe > cell.safe;
+        if news {
+            cell.safe = safe;
+            cell.process.accept_all(&cell.inbox)?;
+        }
+        let limit = safe.min(self.end);
+        let handled = cell.process.advance(limit, EVENTS_PER_STEP)?;
+        // A channel fails only when its receiver is gone, and the cells outlive every step.
+        cell.process.flush(|to, envelope| drop(self.channels[to].send(envelope)));
+
+        cell.finished = limit == self.end && cell.process.next_time() >= self.end;
+        let promise = if cell.finished { Time::NEVER } else { cell.process.promise(safe)? };
+        let raised = promise > cell.promised;
+        if raised {
+            cell.promised = promise;
+            self.promises[index].0.store(promise.as_nanos(), Ordering::Release);
+        }
+        if cell.finished {
+            self.unfinished.fetch_sub(1, Ordering::Release);
+        }
+        Ok(if handled > 0 || raised { Step::Advanced } else { Step::Blocked })
+    }
+
+    fn is_over(&self) -> bool {
+        self.unfinished.load(Ordering::Acquire) == 0
+    }
+
+    fn close(self) -> Result<(), P::Failure> {
+        let mut cells = self.cells.into_iter().filter_map(|cell| cell.0.into_inner().ok());
+        cells.try_for_each(|cell| cell.process.accept_all(&cell.inbox))
+    }
+}

@@ -1,0 +1,5 @@
+//! The `terrane` program.
+
+fn main() -> std::process::ExitCode {
+    terrane::cli::main(terrane::Registry::standard())
+}

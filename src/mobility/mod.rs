@@ -1,0 +1,124 @@
+//! Where nodes are. Movement is a function of the seed or of a trace, so it is known ahead of the simulation.
+
+mod placement;
+mod random_waypoint;
+mod recorded;
+mod track;
+
+use std::sync::Arc;
+
+pub(crate) use placement::Placement;
+pub(crate) use random_waypoint::RandomWaypoint;
+pub(crate) use recorded::Recorded;
+pub(crate) use track::{Leg, Track};
+
+use crate::id::{NodeId, Purpose};
+use crate::kernel::random::Random;
+use crate::kernel::time::{Duration, Time};
+use crate::options::{Invalid, Options};
+use crate::space::{Point, Rect};
+
+/// A node is at `point` at `time`, and moves in a straight line at constant speed to its next waypoint.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Waypoint {
+    /// When it arrives.
+    pub time: Time,
+    /// Where.
+    pub point: Point,
+}
+
+/// A node's waypoints in order of time; at least one. Two at one time are a jump. Before the first and after the last
+/// the node rests there.
+pub type Path = Box<dyn Iterator<Item = Waypoint> + Send>;
+
+/// What a model needs to move one node.
+#[non_exhaustive]
+pub struct Traveller {
+    /// The node.
+    pub node: NodeId,
+    /// Where the placement put it.
+    pub start: Point,
+    /// The terrain.
+    pub terrain: Rect,
+    /// The node's own stream for movement.
+    pub random: Random,
+    /// The run's seed, for streams that several nodes share.
+    pub seed: u64,
+}
+
+/// A mobility model: its options, and the path that they give each node.
+pub trait Mobility: Options {
+    /// The value of `mobility.model`.
+    const NAME: &str;
+    /// One line for `terrane list`.
+    const ABOUT: &str;
+
+    /// Refuses options that cannot work together, and returns warnings about those that are probably a mistake.
+    fn validate(&self) -> Result<Vec<Invalid>, Invalid> {
+        Ok(Vec::new())
+    }
+
+    /// The path of one node. It may be endless, but its time must grow without bound.
+    fn path(&self, traveller: Traveller) -> Path;
+}
+
+crate::options! {
+    pub(crate) struct Still {}
+}
+
+impl Mobility for Still {
+    const NAME: &str = "static";
+    const ABOUT: &str = "Nodes stay where they are placed";
+
+    fn path(&self, traveller: Traveller) -> Path {
+        Box::new(std::iter::once(Waypoint { time: Time::ZERO, point: traveller.start }))
+    }
+}
+
+crate::options! {
+    /// Keys of `[mobility]` that work with every model.
+    pub(crate) struct Settling {
+        /// Movement stops at this time, so that the network settles.
+        stop_at: Option<Duration> = None;
+        /// After `stop_at`, nodes travel back to their starting points, which takes this long.
+        return_time: Option<Duration> = None;
+    }
+}
+
+pub(crate) type Paths = Arc<dyn Fn(Traveller) -> Path + Send + Sync>;
+
+/// The movement of all nodes. Anyone may ask for a node's track, any number of times.
+#[derive(Clone)]
+pub(crate) struct Movement {
+    pub seed: u64,
+    pub terrain: Rect,
+    pub starts: Arc<[Point]>,
+    pub paths: Paths,
+    pub settling: Settling,
+    /// The first nodes, which stay where they start whatever the model.
+    pub pinned: u32,
+}
+
+impl Movement {
+    pub fn nodes(&self) -> u32 {
+        self.starts.len() as u32
+    }
+
+    pub fn track(&self, node: NodeId) -> Track {
+        let path = || {
+            let (start, random) = (self.starts[node.index()], Purpose::Movement.stream(self.seed, node));
+            (self.paths)(Traveller { node, start, terrain: self.terrain, random, seed: self.seed })
+        };
+        let stop = if node.0 < self.pinned { Some(Duration::ZERO) } else { self.settling.stop_at };
+        let Some(stop) = stop.map(|span| Time::ZERO + span) else { return Track::new(path()) };
+        let mut rehearsal = Track::new(path());
+        let home = rehearsal.position(Time::ZERO);
+        let rest = Waypoint { time: stop, point: rehearsal.position(stop) };
+        let back = self.settling.return_time.map(|span| Waypoint { time: stop + span, point: home });
+        Track::new(Box::new(path().take_while(move |waypoint| waypoint.time <= stop).chain([rest]).chain(back)))
+    }
+
+    pub fn tracks(&self) -> Vec<Track> {
+        NodeId::all(self.nodes()).map(|node| self.track(node)).collect()
+    }
+}

@@ -1,0 +1,31 @@
+//! Where nodes start.
+
+use crate::id::{NodeId, Purpose};
+use crate::space::{Point, Rect};
+
+crate::choice! {
+    pub(crate) enum Placement {
+        /// Independently, anywhere on the terrain.
+        Uniform = "uniform",
+        /// Row by row, at the centres of nearly square cells.
+        Grid = "grid",
+    }
+}
+
+impl Placement {
+    /// `attempt` selects another draw, for when a layout is refused.
+    pub fn place(self, count: u32, terrain: Rect, seed: u64, attempt: u32) -> Vec<Point> {
+        let columns = ((f64::from(count) * terrain.width() / terrain.height()).sqrt().ceil() as u32).clamp(1, count);
+        let centre = |cell: u32, cells: u32| (f64::from(cell) + 0.5) / f64::from(cells);
+        let place = |node: NodeId| match self {
+            Placement::Uniform => {
+                let mut random = Purpose::Placement.stream_after(attempt, seed, node);
+                terrain.point(random.unit(), random.unit())
+            }
+            Placement::Grid => {
+                terrain.point(centre(node.0 % columns, columns), centre(node.0 / columns, count.div_ceil(columns)))
+            }
+        };
+        NodeId::all(count).map(place).collect()
+    }
+}

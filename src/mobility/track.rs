@@ -1,0 +1,132 @@
+//! A path as straight legs, read forwards in time.
+
+use std::collections::VecDeque;
+
+use super::{Path, Waypoint};
+use crate::kernel::time::Time;
+use crate::space::{Point, Rect};
+
+/// Uniform motion during `start..end`. Positions are always computed from a whole leg, never by stepping, so they do
+/// not depend on when they are asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(64))]
+pub(crate) struct Leg {
+    pub start: Time,
+    pub end: Time,
+    pub from: Point,
+    pub velocity: Point,
+}
+
+/// Through `i64`, which converts to a float in one instruction.
+#[inline]
+fn seconds(from: Time, to: Time) -> f64 {
+    to.as_nanos().wrapping_sub(from.as_nanos()) as i64 as f64 * 1e-9
+}
+
+impl Leg {
+    fn resting(at: Point, start: Time, end: Time) -> Leg {
+        Leg { start, end, from: at, velocity: Point::default() }
+    }
+
+    #[inline]
+    pub fn position(&self, time: Time) -> Point {
+        self.from + self.velocity * seconds(self.start, time)
+    }
+
+    /// The ground that it covers during the part of `from..to` that it has.
+    pub fn bounds(&self, from: Time, to: Time) -> Rect {
+        Rect::at(self.position(from.max(self.start))).union(Rect::at(self.position(to.min(self.end))))
+    }
+}
+
+pub(crate) struct Track {
+    /// Consecutive, never empty.
+    legs: VecDeque<Leg>,
+    last: Waypoint,
+    /// Dropped, with its generator, once it has ended.
+    path: Option<Path>,
+}
+
+impl Track {
+    pub fn new(mut path: Path) -> Track {
+        let first = path.next().expect("a path has at least one waypoint");
+        let mut legs = VecDeque::with_capacity(1);
+        legs.push_back(Leg::resting(first.point, Time::ZERO, first.time));
+        Track { legs, last: first, path: Some(path) }
+    }
+
+    fn next_leg(&mut self) -> Leg {
+        while let Some(next) = self.path.as_mut().and_then(Iterator::next) {
+            let last = std::mem::replace(&mut self.last, next);
+            assert!(next.time >= last.time, "a path went back in time, from {} to {}", last.time, next.time);
+            if next.time > last.time {
+                let velocity = (next.point - last.point) * (1.0 / (next.time - last.time).as_secs_f64());
+                return Leg { start: last.time, end: next.time, from: last.point, velocity };
+            }
+        }
+        self.path = None;
+        Leg::resting(self.last.point, self.last.time, Time::NEVER)
+    }
+
+    /// The leg at `time`. Earlier legs are forgotten.
+    pub fn leg(&mut self, time: Time) -> Leg {
+        while self.legs[0].end <= time {
+            self.legs.pop_front();
+            if self.legs.is_empty() {
+                let next = self.next_leg();
+                self.legs.push_back(next);
+            }
+        }
+        self.legs[0]
+    }
+
+    pub fn position(&mut self, time: Time) -> Point {
+        self.leg(time).position(time)
+    }
+
+    /// The legs of `from..to`. Earlier ones are forgotten.
+    pub fn legs(&mut self, from: Time, to: Time) -> impl Iterator<Item = &Leg> {
+        self.leg(from);
+        while self.legs.back().is_some_and(|leg| leg.end < to) {
+            let next = self.next_leg();
+            self.legs.push_back(next);
+        }
+        self.legs.iter().take_while(move |leg| leg.start < to)
+    }
+
+    /// The ground that the real path covers during `from..to`, jumps included.
+    pub fn bounds(&mut self, from: Time, to: Time) -> Rect {
+        self.legs(from, to).map(|leg| leg.bounds(from, to)).fold(Rect::EMPTY, Rect::union)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::time::Duration;
+
+    fn at(secs: u64) -> Time {
+        Time::ZERO + Duration::from_secs(secs)
+    }
+
+    fn track(waypoints: &[(u64, f64)]) -> Track {
+        let path: Vec<_> =
+            waypoints.iter().map(|&(t, x)| Waypoint { time: at(t), point: Point::new(x, 0.0) }).collect();
+        Track::new(Box::new(path.into_iter()))
+    }
+
+    #[test]
+    fn a_gap_is_interpolated_and_the_ends_are_rests() {
+        let mut track = track(&[(5, 10.0), (105, 110.0), (106, 0.0)]);
+        let xs = [0, 5, 55, 105, 106, 9999].map(|t| track.position(at(t)).x);
+        assert_eq!(xs, [10.0, 10.0, 60.0, 110.0, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn bounds_cover_a_jump_and_its_return() {
+        let mut track = track(&[(0, 0.0), (1, 0.0), (1, 900.0), (2, 900.0), (2, -3.0)]);
+        let bounds = track.bounds(at(0), at(3));
+        assert_eq!((bounds.west, bounds.east), (-3.0, 900.0));
+        assert_eq!(track.position(at(1)).x, 900.0);
+    }
+}

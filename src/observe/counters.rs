@@ -1,0 +1,50 @@
+//! The counters and latencies that the stack keeps, under the names that the summary gives them.
+
+crate::choice! {
+    pub(crate) enum Counter {
+        TrafficSent = "traffic.sent",
+        TrafficReceived = "traffic.received",
+        TrafficBytes = "traffic.bytes_received",
+        TrafficHops = "traffic.hops",
+        Frames = "mac.frames_sent",
+        FrameBytes = "mac.bytes_sent",
+        Retries = "mac.retries",
+        Failures = "mac.failures",
+        Duplicates = "mac.duplicates",
+        Garbled = "radio.frames_garbled",
+        Missed = "radio.frames_missed",
+        LinkUps = "link.ups",
+        LinkDowns = "link.downs",
+        Messages = "algorithm.messages",
+        Repeats = "algorithm.repeats",
+        WiredMessages = "algorithm.wired_messages",
+        AlgorithmPackets = "algorithm.packets_sent",
+        AlgorithmBytes = "algorithm.bytes_sent",
+        RoutingPackets = "routing.packets_sent",
+        RoutingBytes = "routing.bytes_sent",
+        ControlPackets = "control.packets_sent",
+        ControlBytes = "control.bytes_sent",
+    }
+}
+
+crate::choice! {
+    pub(crate) enum Latency {
+        Traffic = "traffic.delay",
+        Access = "mac.access_delay",
+        Discovery = "routing.discovery",
+    }
+}
+
+crate::choice! {
+    /// Families of counters whose members are named at run time.
+    pub(crate) enum Tally {
+        /// By message name: sent end to end.
+        Messages = "messages",
+        /// By message name: handed to the MAC, at every hop.
+        Transmissions = "transmissions",
+        /// By cause: lost packets other than those of UDP flows.
+        OtherDrops = "other_drops",
+        Algorithm = "algorithm",
+        Routing = "routing",
+    }
+}

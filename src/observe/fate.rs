@@ -1,0 +1,114 @@
+//! One fate for each packet of a flow, however many copies of it the network made.
+//!
+//! A lost MAC acknowledgement leaves a packet both dropped at one node and alive at the next. So the copies share a
+//! [`Fate`], and when the last is gone the packet is counted once: as delivered if any copy arrived, or else under its
+//! last drop. Every update commutes, so the totals do not depend on the threads.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::kernel::time::Time;
+
+crate::choice! {
+    /// Why a packet was lost.
+    #[non_exhaustive]
+    pub enum DropCause {
+        /// A MAC queue was full.
+        Queue = "queue",
+        /// The MAC gave up on the next hop.
+        RetryLimit = "retry_limit",
+        /// No route was known, or none was found.
+        NoRoute = "no_route",
+        /// The buffer of packets that wait for a route was full.
+        Buffer = "buffer",
+        /// It used up its hops.
+        HopLimit = "hop_limit",
+        /// Its link was closed.
+        LinkDown = "link_down",
+        /// The node that held it crashed or left.
+        NodeDown = "node_down",
+    }
+}
+
+const CAUSES: usize = DropCause::ALL.len();
+const CAUSE_BITS: u32 = 4;
+
+/// The totals of one run.
+#[derive(Debug, Default)]
+pub(crate) struct Fates {
+    dropped: [AtomicU64; CAUSES],
+    open: AtomicU64,
+}
+
+impl Fates {
+    pub fn dropped(&self, cause: DropCause) -> u64 {
+        self.dropped[cause as usize].load(Relaxed)
+    }
+
+    /// Unicast packets that are neither delivered nor lost.
+    pub fn in_flight(&self) -> u64 {
+        self.open.load(Relaxed)
+    }
+
+    /// For a packet that has no copies.
+    pub fn count_drop(&self, cause: DropCause) {
+        self.dropped[cause as usize].fetch_add(1, Relaxed);
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Fate {
+    totals: Arc<Fates>,
+    delivered: AtomicBool,
+    /// The time and cause of the latest drop, packed so that the greater is the later; 0 if there was none.
+    last_drop: AtomicU64,
+}
+
+impl Fate {
+    pub fn new(totals: &Arc<Fates>) -> Arc<Fate> {
+        totals.open.fetch_add(1, Relaxed);
+        Arc::new(Fate { totals: Arc::clone(totals), delivered: AtomicBool::new(false), last_drop: AtomicU64::new(0) })
+    }
+
+    /// Says whether this copy is the first. Only the destination calls it.
+    pub fn deliver(&self) -> bool {
+        let first = !self.delivered.swap(true, Relaxed);
+        self.totals.open.fetch_sub(first.into(), Relaxed);
+        first
+    }
+
+    pub fn drop_copy(&self, now: Time, cause: DropCause) {
+        self.last_drop.fetch_max((now.as_nanos() + 1) << CAUSE_BITS | cause as u64, Relaxed);
+    }
+}
+
+impl Drop for Fate {
+    fn drop(&mut self) {
+        if !*self.delivered.get_mut() {
+            self.totals.open.fetch_sub(1, Relaxed);
+            // Layers name a cause for all that they discard, so a copy without one went down with its node.
+            let packed = *self.last_drop.get_mut();
+            let named = (packed != 0).then(|| DropCause::ALL[packed as usize % (1 << CAUSE_BITS)]);
+            self.totals.count_drop(named.unwrap_or(DropCause::NodeDown));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_packet_is_delivered_if_any_copy_is_and_otherwise_has_its_last_drop() {
+        let totals = Arc::new(Fates::default());
+        let [arrived, lost] = [Fate::new(&totals), Fate::new(&totals)];
+        arrived.drop_copy(Time::from_nanos(1), DropCause::RetryLimit);
+        assert!(arrived.deliver() && !arrived.deliver());
+        lost.drop_copy(Time::from_nanos(9), DropCause::Queue);
+        lost.drop_copy(Time::from_nanos(2), DropCause::NoRoute);
+        assert_eq!(totals.in_flight(), 1);
+        drop((arrived, lost));
+        let dropped = [DropCause::Queue, DropCause::RetryLimit, DropCause::NoRoute].map(|cause| totals.dropped(cause));
+        assert_eq!((totals.in_flight(), dropped), (0, [1, 0, 0]));
+    }
+}

@@ -1,0 +1,17 @@
+//! What nodes leave behind for the outside to see: observations, counters, histograms and fates of packets.
+//! Nothing here flows back into the model.
+
+mod counters;
+mod fate;
+mod histogram;
+mod observation;
+mod recorder;
+
+pub(crate) use counters::{Counter, Latency, Tally};
+pub use fate::DropCause;
+pub(crate) use fate::{Fate, Fates};
+pub use histogram::Percentiles;
+pub(crate) use histogram::{Histogram, Histograms};
+pub use observation::Token;
+pub(crate) use observation::{Event, Layer, Observation};
+pub(crate) use recorder::{Fingerprint, Recorder};

@@ -1,0 +1,139 @@
+//! The stream that checkers judge and the trace prints.
+
+use serde_json::{Map, Value, json};
+
+use crate::faults::Status;
+use crate::id::NodeId;
+use crate::kernel::random::keyed;
+use crate::kernel::time::Time;
+
+/// The identity of a token, for the check that none is doubled or lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Token {
+    /// Which of the k tokens it is, from 0.
+    pub id: u32,
+    /// Its generation, for algorithms that replace a lost token; otherwise 0.
+    pub epoch: u64,
+}
+
+crate::choice! {
+    /// What can be added to the trace.
+    pub(crate) enum Layer {
+        /// Each message of the algorithm, sent and received.
+        Messages = "messages",
+        /// Packets of flows: sent, received and dropped.
+        Traffic = "traffic",
+        /// Each packet handed to the MAC.
+        Routing = "routing",
+        /// Links opening and closing.
+        Link = "link",
+        /// Each frame sent and decoded.
+        Mac = "mac",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Event {
+    Request {
+        resource: u32,
+    },
+    Enter {
+        resource: u32,
+    },
+    /// `early` if the algorithm, not the workload, ended it.
+    Exit {
+        resource: u32,
+        early: bool,
+    },
+    Leader(Option<NodeId>),
+    TokenTaken(Token),
+    TokenPassed(Token, NodeId),
+    TokenDestroyed(Token),
+    Status {
+        from: Status,
+        to: Status,
+    },
+    /// For the trace alone: an event's name and a JSON object of its fields.
+    Detail(&'static str, Box<Value>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Observation {
+    pub time: Time,
+    pub node: NodeId,
+    pub event: Event,
+}
+
+impl Event {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Event::Request { .. } => "cs_request",
+            Event::Enter { .. } => "cs_enter",
+            Event::Exit { .. } => "cs_exit",
+            Event::Leader(_) => "leader",
+            Event::TokenTaken(_) => "token_taken",
+            Event::TokenPassed(..) => "token_passed",
+            Event::TokenDestroyed(_) => "token_destroyed",
+            Event::Status { to: Status::Absent, .. } => "leave",
+            Event::Status { from: Status::Absent, .. } => "appear",
+            Event::Status { to: Status::Crashed, .. } => "crash",
+            Event::Status { from: Status::Crashed, .. } => "restart",
+            Event::Status { to: Status::RadioOff, .. } => "radio_off",
+            Event::Status { .. } => "radio_on",
+            Event::Detail(name, _) => name,
+        }
+    }
+
+    /// Whether the node is neither waiting nor inside afterwards, because it left or went down.
+    pub fn ends_request(&self) -> bool {
+        matches!(self, Event::Exit { .. }) || matches!(self, Event::Status { to, .. } if !to.is_running())
+    }
+
+    /// What it adds to its node's fingerprint.
+    pub(super) fn digest(&self) -> u64 {
+        match *self {
+            Event::Request { resource } => keyed(&[1, resource.into()]),
+            Event::Enter { resource } => keyed(&[2, resource.into()]),
+            Event::Exit { resource, early } => keyed(&[3, resource.into(), early.into()]),
+            Event::Leader(leader) => keyed(&[4, leader.map_or(u64::MAX, |node| node.0.into())]),
+            Event::TokenTaken(token) => keyed(&[5, token.id.into(), token.epoch]),
+            Event::TokenPassed(token, to) => keyed(&[6, token.id.into(), token.epoch, to.0.into()]),
+            Event::TokenDestroyed(token) => keyed(&[7, token.id.into(), token.epoch]),
+            Event::Status { to, .. } => keyed(&[8, to as u64]),
+            Event::Detail(..) => 0,
+        }
+    }
+}
+
+impl Observation {
+    /// One line of the trace. The resource is named only where there are several.
+    pub fn to_json(&self, several_resources: bool) -> Value {
+        let mut line = Map::new();
+        let mut add = |key: &str, value: Value| drop(line.insert(key.into(), value));
+        add("t_ns", self.time.as_nanos().into());
+        add("node", self.node.0.into());
+        add("event", self.event.name().into());
+        match &self.event {
+            Event::Request { resource } | Event::Enter { resource } | Event::Exit { resource, .. } => {
+                if several_resources {
+                    add("resource", json!(resource));
+                }
+            }
+            Event::Leader(leader) => add("leader", json!(leader)),
+            Event::TokenTaken(token) | Event::TokenPassed(token, _) | Event::TokenDestroyed(token) => {
+                add("token", token.id.into());
+                if token.epoch != 0 {
+                    add("epoch", token.epoch.into());
+                }
+            }
+            Event::Status { .. } => {}
+            Event::Detail(_, fields) => fields.as_object().into_iter().flatten().for_each(|(k, v)| add(k, v.clone())),
+        }
+        match self.event {
+            Event::Exit { early: true, .. } => add("early", true.into()),
+            Event::TokenPassed(_, to) => add("to", to.0.into()),
+            _ => {}
+        }
+        line.into()
+    }
+}

@@ -1,0 +1,114 @@
+//! Where the nodes of one region record. Everything is an integer, so regions merge exactly in any order.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Counter, Event, Fates, Histogram, Histograms, Latency, Layer, Observation, Tally};
+use crate::faults::FaultId;
+use crate::kernel::random::mix;
+use crate::kernel::time::{Duration, Time};
+
+/// A running digest of what happened at one node, and when.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Fingerprint(pub u64);
+
+impl Fingerprint {
+    #[inline]
+    pub fn add(&mut self, time: Time, what: u64) {
+        self.0 = mix(mix(self.0 ^ time.as_nanos()).wrapping_add(what));
+    }
+
+    pub fn add_event(&mut self, time: Time, event: &Event) {
+        self.add(time, event.digest());
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Recorder {
+    counters: [u64; Counter::ALL.len()],
+    /// Few, so a scan is quickest.
+    tallies: Vec<(Tally, &'static str, u64)>,
+    latencies: [Option<Histogram>; Latency::ALL.len()],
+    named_latencies: BTreeMap<(Tally, &'static str), Histogram>,
+    /// The frames that each fault cut, spoilt, delayed or doubled.
+    pub fault_hits: BTreeMap<FaultId, u64>,
+    /// In order of time. The driver takes them at every epoch.
+    pub observations: Vec<Observation>,
+    /// Shared by all regions.
+    pub fates: Arc<Fates>,
+    layers: u8,
+    notes: bool,
+}
+
+impl Recorder {
+    /// `layers` is what to trace in detail, or none if nobody reads details.
+    pub fn new(fates: Arc<Fates>, layers: Option<&[Layer]>) -> Recorder {
+        let bits = layers.into_iter().flatten().fold(0, |bits, layer| bits | 1 << *layer as u8);
+        Recorder { fates, layers: bits, notes: layers.is_some(), ..Recorder::default() }
+    }
+
+    #[inline]
+    pub fn traces(&self, layer: Layer) -> bool {
+        self.layers & 1 << layer as u8 != 0
+    }
+
+    /// Whether an algorithm's own notes are wanted.
+    pub fn takes_notes(&self) -> bool {
+        self.notes
+    }
+
+    #[inline]
+    pub fn add(&mut self, counter: Counter, amount: u64) {
+        self.counters[counter as usize] += amount;
+    }
+
+    pub fn get(&self, counter: Counter) -> u64 {
+        self.counters[counter as usize]
+    }
+
+    pub fn tally(&mut self, family: Tally, name: &'static str, amount: u64) {
+        match self.tallies.iter_mut().find(|tally| tally.0 == family && tally.1 == name) {
+            Some(tally) => tally.2 += amount,
+            None => self.tallies.push((family, name, amount)),
+        }
+    }
+
+    pub fn tallies(&self) -> impl Iterator<Item = (String, u64)> {
+        self.tallies.iter().map(|(family, name, count)| (format!("{}.{name}", family.name()), *count))
+    }
+
+    pub fn hit(&mut self, fault: FaultId) {
+        *self.fault_hits.entry(fault).or_default() += 1;
+    }
+
+    #[inline]
+    pub fn time(&mut self, latency: Latency, span: Duration) {
+        self.latencies[latency as usize].get_or_insert_default().record(span);
+    }
+
+    pub fn time_named(&mut self, family: Tally, name: &'static str, span: Duration) {
+        self.named_latencies.entry((family, name)).or_default().record(span);
+    }
+
+    pub fn into_histograms(self) -> Histograms {
+        let fixed = Latency::ALL.iter().zip(self.latencies).map(|(l, h)| (l.name().to_owned(), h.unwrap_or_default()));
+        let named =
+            self.named_latencies.into_iter().map(|((family, name), h)| (format!("{}.{name}", family.name()), h));
+        fixed.chain(named).collect()
+    }
+
+    /// Forgets all measurements, at the end of a warm-up.
+    pub fn reset(&mut self) {
+        (self.counters, self.tallies, self.latencies, self.named_latencies) = Default::default();
+    }
+
+    pub fn merge(&mut self, other: &Recorder) {
+        self.counters.iter_mut().zip(other.counters).for_each(|(sum, count)| *sum += count);
+        other.tallies.iter().for_each(|&(family, name, count)| self.tally(family, name, count));
+        other.fault_hits.iter().for_each(|(&fault, hits)| *self.fault_hits.entry(fault).or_default() += hits);
+        for (sum, part) in self.latencies.iter_mut().zip(&other.latencies) {
+            part.iter().for_each(|part| sum.get_or_insert_default().merge(part));
+        }
+        other.named_latencies.iter().for_each(|(&key, part)| self.named_latencies.entry(key).or_default().merge(part));
+    }
+}

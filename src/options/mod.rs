@@ -1,0 +1,217 @@
+//! Typed options. One declaration gives a model's keys, defaults, limits, help and schema.
+
+mod setting;
+mod table;
+
+pub use setting::{Limited, Setting, read_choice, within};
+pub(crate) use table::{Table, nearest};
+
+use serde_json::Value;
+
+/// A set of keys with defaults. Declare it with [`options!`](crate::options!).
+pub trait Options: Default + Send + Sync + 'static {
+    /// Shows `visit` each key in turn.
+    #[doc(hidden)]
+    fn fields(&mut self, visit: &mut dyn FnMut(Field<'_>));
+
+    /// Checks each key against its declared limits.
+    #[doc(hidden)]
+    fn check_limits(&self) -> Result<(), Invalid>;
+}
+
+/// For a model without options.
+impl Options for () {
+    fn fields(&mut self, _: &mut dyn FnMut(Field<'_>)) {}
+
+    fn check_limits(&self) -> Result<(), Invalid> {
+        Ok(())
+    }
+}
+
+#[doc(hidden)]
+pub struct Field<'a> {
+    pub key: &'static str,
+    pub help: &'static str,
+    pub value: &'a mut dyn Slot,
+}
+
+/// A [`Setting`] of any type.
+#[doc(hidden)]
+pub trait Slot {
+    fn assign(&mut self, value: &Value) -> Result<(), String>;
+    fn value(&self) -> Value;
+    fn schema(&self) -> Value;
+}
+
+impl<T: Setting> Slot for T {
+    fn assign(&mut self, value: &Value) -> Result<(), String> {
+        *self = T::read(value)?;
+        Ok(())
+    }
+
+    fn value(&self) -> Value {
+        self.write()
+    }
+
+    fn schema(&self) -> Value {
+        T::schema()
+    }
+}
+
+/// A key whose value cannot work, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{key}: {problem}")]
+pub struct Invalid {
+    pub(crate) key: String,
+    pub(crate) problem: String,
+}
+
+impl Invalid {
+    /// `key` is relative to the model's own table. `problem` should say what would work.
+    pub fn new(key: impl Into<String>, problem: impl Into<String>) -> Invalid {
+        Invalid { key: key.into(), problem: problem.into() }
+    }
+
+    /// Fails unless `holds`.
+    pub fn unless(holds: bool, key: &str, problem: impl Into<String>) -> Result<(), Invalid> {
+        if holds { Ok(()) } else { Err(Invalid::new(key, problem)) }
+    }
+
+    /// The same problem, seen from outside the table `table`.
+    pub(crate) fn inside(self, table: &str) -> Invalid {
+        Invalid { key: join(table, &self.key), ..self }
+    }
+}
+
+/// A dotted key. Either part may be empty.
+pub(crate) fn join(table: &str, key: &str) -> String {
+    let dot = if table.is_empty() || key.is_empty() { "" } else { "." };
+    format!("{table}{dot}{key}")
+}
+
+/// One key as `terrane list` shows it.
+#[derive(Clone, Debug)]
+pub(crate) struct Key {
+    pub name: &'static str,
+    pub help: String,
+    /// Null if it has none, or if it follows from other keys.
+    pub default: Value,
+    pub schema: Value,
+}
+
+pub(crate) fn keys<O: Options>() -> Vec<Key> {
+    let mut keys = Vec::new();
+    O::default().fields(&mut |Field { key, help, value }| {
+        keys.push(Key { name: key, help: help.trim().into(), default: value.value(), schema: value.schema() });
+    });
+    keys
+}
+
+/// Declares a struct of [`Options`](crate::Options): each field is a key, with its help, its default and, after `=>`,
+/// its limits. Fields under `derived` are not keys; they start at their default, for `prepare` to fill in.
+///
+/// ```
+/// use terrane::{Duration, NodeId};
+///
+/// terrane::options! {
+///     /// How rumours spread.
+///     pub struct GossipOptions {
+///         /// Time between two rounds.
+///         period: Duration = Duration::from_secs(1) => Duration::from_millis(1)..;
+///         /// Neighbours told in each round.
+///         fan_out: u32 = 2 => 1..=10;
+///     }
+///     derived {
+///         sources: Vec<NodeId>;
+///     }
+/// }
+/// assert_eq!(GossipOptions::default().fan_out, 2);
+/// ```
+#[macro_export]
+macro_rules! options {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident {
+            $($(#[doc = $help:literal])+ $key:ident: $type:ty = $default:expr $(=> $limits:expr)?;)*
+        }
+        $(derived { $($(#[$note:meta])* $derived:ident: $derived_type:ty;)* })?
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone)]
+        $visibility struct $name {
+            $($(#[doc = $help])+ pub $key: $type,)*
+            $($($(#[$note])* pub $derived: $derived_type,)*)?
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                $name { $($key: $default,)* $($($derived: Default::default(),)*)? }
+            }
+        }
+
+        impl $crate::Options for $name {
+            fn fields(&mut self, _visit: &mut dyn FnMut($crate::macro_support::Field<'_>)) {
+                $(_visit($crate::macro_support::Field {
+                    key: stringify!($key),
+                    help: concat!($($help),+),
+                    value: &mut self.$key,
+                });)*
+            }
+
+            fn check_limits(&self) -> Result<(), $crate::Invalid> {
+                $($($crate::macro_support::within(stringify!($key), &self.$key, $limits)?;)?)*
+                Ok(())
+            }
+        }
+    };
+}
+
+/// Declares an enum that a key can be set to by name.
+///
+/// ```
+/// terrane::choice! {
+///     /// Whom to tell.
+///     pub enum Audience {
+///         /// Every neighbour.
+///         All = "all",
+///         /// One, drawn at random.
+///         One = "one",
+///     }
+/// }
+/// assert_eq!(Audience::One.name(), "one");
+/// ```
+#[macro_export]
+macro_rules! choice {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis enum $name:ident { $($(#[$note:meta])* $variant:ident = $text:literal,)+ }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        $visibility enum $name { $($(#[$note])* $variant,)+ }
+
+        impl $name {
+            /// Every choice, in order of declaration.
+            pub const ALL: &[$name] = &[$($name::$variant),+];
+
+            /// How it is written in a scenario.
+            pub fn name(self) -> &'static str {
+                match self { $($name::$variant => $text,)+ }
+            }
+        }
+
+        impl $crate::macro_support::Setting for $name {
+            fn read(value: &$crate::macro_support::Value) -> Result<Self, String> {
+                $crate::macro_support::read_choice(value, &[$($text),+]).map(|index| Self::ALL[index])
+            }
+
+            fn write(&self) -> $crate::macro_support::Value {
+                self.name().into()
+            }
+
+            fn schema() -> $crate::macro_support::Value {
+                $crate::macro_support::json!({ "enum": [$($text),+] })
+            }
+        }
+    };
+}

@@ -1,0 +1,232 @@
+//! The types that a key can have.
+
+use std::fmt::Display;
+use std::ops::{Bound, RangeBounds};
+
+use serde_json::{Value, json};
+
+use super::{Invalid, nearest};
+use crate::id::NodeId;
+use crate::kernel::time::Duration;
+use crate::units::{BitRate, Dbm, Decibels, Hertz, Metres, Quantity, Speed, Watts};
+
+/// A type that a scenario's value can be read as.
+pub trait Setting: Sized {
+    /// The error says what was expected.
+    fn read(value: &Value) -> Result<Self, String>;
+    /// What reads back as the same setting; null to leave the key out.
+    fn write(&self) -> Value;
+    /// The JSON Schema of what can be read.
+    fn schema() -> Value;
+}
+
+pub(crate) fn expected(what: &str, found: &Value) -> String {
+    match found {
+        Value::Array(_) => format!("expected {what}, found a list"),
+        Value::Object(_) => format!("expected {what}, found a table"),
+        _ => format!("expected {what}, found {found}"),
+    }
+}
+
+/// A number, or text that is one.
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+}
+
+/// The position of `value` among `names`. Case, and the difference between `-` and `_`, are ignored.
+pub fn read_choice(value: &Value, names: &[&str]) -> Result<usize, String> {
+    let given = value.as_str().map(|text| text.trim().replace('_', "-"));
+    names.iter().position(|name| given.as_ref().is_some_and(|given| name.eq_ignore_ascii_case(given))).ok_or_else(
+        || {
+            let hint = given.and_then(|given| nearest(&given, names.iter().copied()));
+            let hint = hint.map(|name| format!("; did you mean \"{name}\"?")).unwrap_or_default();
+            expected(&format!("one of {}", names.join(", ")), value) + &hint
+        },
+    )
+}
+
+impl Setting for bool {
+    fn read(value: &Value) -> Result<Self, String> {
+        let spelt = || value.as_str()?.trim().to_lowercase().parse().ok();
+        value.as_bool().or_else(spelt).ok_or_else(|| expected("true or false", value))
+    }
+
+    fn write(&self) -> Value {
+        (*self).into()
+    }
+
+    fn schema() -> Value {
+        json!({ "type": "boolean" })
+    }
+}
+
+impl Setting for String {
+    fn read(value: &Value) -> Result<Self, String> {
+        value.as_str().map(String::from).ok_or_else(|| expected("text in quotes", value))
+    }
+
+    fn write(&self) -> Value {
+        self.as_str().into()
+    }
+
+    fn schema() -> Value {
+        json!({ "type": "string" })
+    }
+}
+
+impl Setting for f64 {
+    fn read(value: &Value) -> Result<Self, String> {
+        number(value).ok_or_else(|| expected("a finite number", value))
+    }
+
+    fn write(&self) -> Value {
+        (*self).into()
+    }
+
+    fn schema() -> Value {
+        json!({ "type": "number" })
+    }
+}
+
+macro_rules! whole_numbers {
+    ($($type:ty),*) => {$(
+        impl Setting for $type {
+            fn read(value: &Value) -> Result<Self, String> {
+                // TOML has no integers above i64::MAX, and floats are whole for certain only below 2^53.
+                let from_float = || number(value).filter(|n| n.fract() == 0.0 && n.abs() < 9e15).map(|n| n as i64);
+                let whole = value.as_i64().or_else(from_float).and_then(|whole| whole.try_into().ok());
+                let most = i128::from(<$type>::MAX).min(i64::MAX.into());
+                whole.ok_or_else(|| expected(&format!("a whole number from {} to {most}", <$type>::MIN), value))
+            }
+
+            fn write(&self) -> Value {
+                (*self).into()
+            }
+
+            fn schema() -> Value {
+                json!({ "type": "integer", "minimum": <$type>::MIN })
+            }
+        }
+    )*};
+}
+whole_numbers!(u8, u16, u32, u64, i64);
+
+impl Setting for NodeId {
+    fn read(value: &Value) -> Result<Self, String> {
+        u32::read(value).map(NodeId).map_err(|_| expected("a node number, counting from 0", value))
+    }
+
+    fn write(&self) -> Value {
+        self.0.into()
+    }
+
+    fn schema() -> Value {
+        u32::schema()
+    }
+}
+
+macro_rules! quantities {
+    ($($type:ty),*) => {$(
+        impl Setting for $type {
+            fn read(value: &Value) -> Result<Self, String> {
+                match (value.as_str(), value.as_f64()) {
+                    (Some(text), _) => Self::parse(text),
+                    (_, Some(number)) => Self::of(number, ""),
+                    _ => Err(expected(Self::KIND, value)),
+                }
+            }
+
+            fn write(&self) -> Value {
+                self.to_string().into()
+            }
+
+            fn schema() -> Value {
+                json!({ "type": ["string", "number"] })
+            }
+        }
+    )*};
+}
+quantities!(Duration, Metres, Speed, BitRate, Hertz, Watts, Dbm, Decibels);
+
+impl<T: Setting> Setting for Option<T> {
+    fn read(value: &Value) -> Result<Self, String> {
+        if value.is_null() { Ok(None) } else { T::read(value).map(Some) }
+    }
+
+    fn write(&self) -> Value {
+        self.as_ref().map_or(Value::Null, T::write)
+    }
+
+    fn schema() -> Value {
+        T::schema()
+    }
+}
+
+impl<T: Setting> Setting for Vec<T> {
+    fn read(value: &Value) -> Result<Self, String> {
+        let items = value.as_array().ok_or_else(|| expected("a list in square brackets", value))?;
+        (1..).zip(items).map(|(place, item)| T::read(item).map_err(|error| format!("item {place}: {error}"))).collect()
+    }
+
+    fn write(&self) -> Value {
+        self.iter().map(T::write).collect()
+    }
+
+    fn schema() -> Value {
+        json!({ "type": "array", "items": T::schema() })
+    }
+}
+
+impl<T: Setting, const N: usize> Setting for [T; N] {
+    fn read(value: &Value) -> Result<Self, String> {
+        Vec::read(value)?.try_into().map_err(|items: Vec<T>| format!("expected {N} items, found {}", items.len()))
+    }
+
+    fn write(&self) -> Value {
+        self.iter().map(T::write).collect()
+    }
+
+    fn schema() -> Value {
+        json!({ "type": "array", "items": T::schema(), "minItems": N, "maxItems": N })
+    }
+}
+
+/// A setting that limits can apply to.
+pub trait Limited {
+    /// What the limits are written in.
+    type Item: PartialOrd + Display;
+    /// The value, if the key is set.
+    fn item(&self) -> Option<&Self::Item>;
+}
+
+macro_rules! limited {
+    ($($type:ty),*) => {$(
+        impl Limited for $type {
+            type Item = $type;
+            fn item(&self) -> Option<&$type> {
+                Some(self)
+            }
+        }
+    )*};
+}
+limited!(u8, u16, u32, u64, i64, f64, Duration, Metres, Speed, BitRate, Hertz, Watts, Dbm, Decibels);
+
+impl<T: Limited> Limited for Option<T> {
+    type Item = T::Item;
+    fn item(&self) -> Option<&T::Item> {
+        self.as_ref()?.item()
+    }
+}
+
+/// Fails, naming `key` and the limits, if `setting` is outside them.
+pub fn within<T: Limited>(key: &str, setting: &T, limits: impl RangeBounds<T::Item>) -> Result<(), Invalid> {
+    let Some(value) = setting.item().filter(|value| !limits.contains(*value)) else { return Ok(()) };
+    let end = |bound, included: &str, excluded: &str| match bound {
+        Bound::Included(limit) => Some(format!("{included} {limit}")),
+        Bound::Excluded(limit) => Some(format!("{excluded} {limit}")),
+        Bound::Unbounded => None,
+    };
+    let ends = [end(limits.start_bound(), "at least", "above"), end(limits.end_bound(), "at most", "below")];
+    let rule = ends.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+    Err(Invalid::new(key, format!("{value} is out of range; it must be {rule}")))
+}

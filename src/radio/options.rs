@@ -1,0 +1,128 @@
+//! The keys of `[radio]` and `[energy]`, and the radio that they describe.
+
+use super::channel::{Channel, PathLoss, Propagation, Ranges};
+use super::phy::{Phy, Rate, Standard};
+use crate::options::Invalid;
+use crate::units::{BitRate, Dbm, Decibels, Hertz, Metres, Watts};
+
+const RANGES: std::ops::RangeInclusive<Metres> = Metres(0.1)..=Metres(1e7);
+const POWERS: std::ops::RangeInclusive<Dbm> = Dbm(-300.0)..=Dbm(100.0);
+/// Thermal noise over 2 MHz with a noise figure of 10 dB.
+const THERMAL_NOISE: Dbm = Dbm(-101.0);
+
+crate::options! {
+    pub(crate) struct RadioOptions {
+        /// The physical layer, which sets the timing and the rates.
+        standard: Standard = Standard::B;
+        /// The carrier. Default: 2.4 GHz on 802.11b and g, 5.2 GHz on a, 5.9 GHz on p.
+        frequency: Option<Hertz> = None => Hertz(1e6)..=Hertz(1e12);
+        /// The rate of unicast data. Default: 2 Mbit/s on 802.11b, otherwise 6 Mbit/s.
+        data_rate: Option<BitRate> = None;
+        /// The rate of broadcast and control frames. Default: the standard's lowest.
+        basic_rate: Option<BitRate> = None;
+        /// How power falls with distance.
+        propagation: Propagation = Propagation::TwoRay;
+        /// How far a lone frame is decoded. Default: 250 m, unless `rx_threshold` is given.
+        range: Option<Metres> = None => RANGES;
+        /// How far a lone frame makes the medium busy. Default: 2.2 times the range, unless `sense_threshold` is given.
+        sense_range: Option<Metres> = None => RANGES;
+        /// The transmit power.
+        tx_power: Dbm = Dbm(15.0) => POWERS;
+        /// The weakest frame that is decoded: the other way to give `range`.
+        rx_threshold: Option<Dbm> = None => POWERS;
+        /// The weakest power that makes the medium busy: the other way to give `sense_range`.
+        sense_threshold: Option<Dbm> = None => POWERS;
+        /// Weaker signals do not even interfere. Default: the sense threshold.
+        cutoff: Option<Dbm> = None => POWERS;
+        /// The noise. Default: -101 dBm, or less where that would cut the range short.
+        noise: Option<Dbm> = None => POWERS;
+        /// A frame is decoded if its power exceeds noise plus interference by this much throughout.
+        capture_threshold: Decibels = Decibels(10.0) => Decibels(0.1)..=Decibels(60.0);
+        /// The height of every antenna, for `two-ray`.
+        antenna_height: Metres = Metres(1.5) => Metres(0.01)..=Metres(1e4);
+        /// The gain of every antenna, counted at both ends.
+        antenna_gain: Decibels = Decibels(0.0) => Decibels(-60.0)..=Decibels(60.0);
+    }
+}
+
+impl RadioOptions {
+    /// Fills in the defaults that follow from other keys.
+    pub fn resolve(&mut self, warnings: &mut Vec<Invalid>) -> Result<(Phy, Channel), Invalid> {
+        Ok((self.phy()?, self.channel(warnings)?))
+    }
+
+    fn phy(&mut self) -> Result<Phy, Invalid> {
+        let (standard, rates) = (self.standard, self.standard.rates());
+        let rate = |key: &str, given: &mut Option<BitRate>, default: Rate| {
+            let wanted = *given.get_or_insert(default.into());
+            rates.iter().copied().find(|&rate| (BitRate::from(rate).0 - wanted.0).abs() < 0.5).ok_or_else(|| {
+                let known: Vec<_> = rates.iter().map(|&rate| BitRate::from(rate).to_string()).collect();
+                Invalid::new(key, format!("{} has no rate of {wanted}; use {}", standard.name(), known.join(", ")))
+            })
+        };
+        let usual = Rate(if standard == Standard::B { 2_000 } else { 6_000 });
+        let data_rate = rate("data_rate", &mut self.data_rate, usual)?;
+        Ok(Phy::new(standard, data_rate, rate("basic_rate", &mut self.basic_rate, rates[0])?))
+    }
+
+    fn channel(&mut self, warnings: &mut Vec<Invalid>) -> Result<Channel, Invalid> {
+        let frequency = *self.frequency.get_or_insert(match self.standard {
+            Standard::B | Standard::G => Hertz(2.4e9),
+            Standard::A => Hertz(5.2e9),
+            Standard::P => Hertz(5.9e9),
+        });
+        let loss = PathLoss::new(self.propagation, frequency, self.antenna_height);
+        let radiated = Dbm(self.tx_power.0 + 2.0 * self.antenna_gain.0);
+        let reach = |key: &str, power: Dbm| {
+            let range = loss.distance(Decibels(power.0 - radiated.0).ratio());
+            let problem = format!("with this tx_power it gives a range of {range:.1}, outside 0.1 m to 10,000 km");
+            Invalid::unless(RANGES.contains(&range), key, problem).map(|()| range)
+        };
+        let either = |keys: [&str; 2], range: &mut Option<Metres>, power: Option<Dbm>, default: Metres| match power {
+            Some(_) if range.is_some() => Err(Invalid::new(keys[1], format!("give this or {}, not both", keys[0]))),
+            Some(power) => reach(keys[1], power),
+            None => Ok(*range.get_or_insert(default)),
+        };
+
+        let mut decode = either(["range", "rx_threshold"], &mut self.range, self.rx_threshold, Metres(250.0))?;
+        let usual = Metres((decode.0 * 22.0 / 10.0).min(RANGES.end().0));
+        let sense = either(["sense_range", "sense_threshold"], &mut self.sense_range, self.sense_threshold, usual)?;
+        let key = if self.sense_threshold.is_some() { "sense_threshold" } else { "sense_range" };
+        let problem =
+            format!("sensing reaches {sense:.1} but decoding {decode:.1}; sensing must reach at least as far");
+        Invalid::unless(sense >= decode, key, problem)?;
+        let cutoff = self.cutoff.map_or(Ok(sense), |power| reach("cutoff", power))?;
+        Invalid::unless(cutoff >= sense, "cutoff", "it is above the sense threshold; lower it or leave it out")?;
+
+        let power_at = |range: Metres| Dbm::from_milliwatts(radiated.milliwatts() * loss.gain(range.0 * range.0));
+        let key = if self.cutoff.is_some() { "cutoff" } else { key };
+        let problem = "it is more than 60 dB below the decoding threshold; bring the two closer";
+        Invalid::unless(power_at(decode).0 - power_at(cutoff).0 <= 60.0, key, problem)?;
+        let tolerable = Dbm(power_at(decode).0 - self.capture_threshold.0);
+        let noise = self.noise.unwrap_or(Dbm(THERMAL_NOISE.0.min(tolerable.0 - 10.0)));
+        if noise > tolerable {
+            decode = reach("noise", Dbm(noise.0 + self.capture_threshold.0))?;
+            warnings.push(Invalid::new("noise", format!("it cuts the range to {decode:.1}")));
+        }
+        Ok(Channel::new(loss, Ranges { decode, sense, cutoff }, radiated, noise, self.capture_threshold))
+    }
+}
+
+crate::options! {
+    /// The defaults are those of a 2 Mbit/s WaveLAN card.
+    pub(crate) struct EnergyOptions {
+        /// Power drawn while sending.
+        send: Watts = Watts(1.327) => Watts(0.0)..=Watts(1e6);
+        /// Power drawn while receiving a frame, whoever it is for.
+        receive: Watts = Watts(0.967) => Watts(0.0)..=Watts(1e6);
+        /// Power drawn the rest of the time that the radio is on.
+        idle: Watts = Watts(0.844) => Watts(0.0)..=Watts(1e6);
+    }
+}
+
+impl EnergyOptions {
+    /// The joules spent sending, receiving and idle, from the seconds in each of those states.
+    pub fn joules(&self, [sending, receiving, idle]: [f64; 3]) -> [f64; 3] {
+        [self.send.0 * sending, self.receive.0 * receiving, self.idle.0 * idle]
+    }
+}

@@ -1,0 +1,225 @@
+//! One node's radio: physical and virtual carrier sense, capture and half duplex.
+//!
+//! Every frame touches the radio of every node in reach, so this is one cache line, kept apart from the rest of the
+//! node. The MAC is called only for frames that concern it.
+//!
+//! The capture threshold is above 0 dB, so at most one signal can stand out. That makes the state after several onsets
+//! or ends of one instant the same in whatever order they are taken, and lets a level identify the locked signal.
+
+use super::channel::{Channel, Level};
+use crate::kernel::time::{Duration, Time};
+
+#[derive(Clone, Debug, Default)]
+#[repr(align(64))]
+pub(crate) struct Radio {
+    /// The sum of all signals. It is tracked even while the radio is off.
+    total: Level,
+    /// The signal being received, or 0.
+    locked: Level,
+    lock_end: Time,
+    /// The last time that the medium turned idle or a frame was decoded.
+    quiet_from: Time,
+    nav: Time,
+    /// Counts a lock in full from its start; what is not served is taken off again.
+    receiving: Duration,
+    /// What an overheard RTS adds to the NAV, if a reception starts before the NAV runs out.
+    nav_if_answered: Duration,
+    sending: bool,
+    off: bool,
+    /// The last frame was received in error, so EIFS applies.
+    error: bool,
+    /// The MAC is contending, and wants to know when the medium turns busy or idle.
+    pub watched: bool,
+}
+
+/// What became of a signal at one radio.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reception {
+    TooWeak,
+    /// It began while the radio was sending or off.
+    Missed,
+    /// It is strong enough and the radio listens; it has yet to end.
+    Begun,
+    Garbled,
+    Decoded,
+}
+
+impl Radio {
+    #[inline]
+    pub fn is_busy(&self, channel: &Channel) -> bool {
+        (self.total >= channel.sense) | self.sending | self.off
+    }
+
+    pub fn is_off(&self) -> bool {
+        self.off
+    }
+
+    /// The end of the frame being received.
+    pub fn receiving_until(&self) -> Option<Time> {
+        (self.locked != 0).then_some(self.lock_end)
+    }
+
+    pub fn time_receiving(&self, now: Time) -> Duration {
+        self.receiving - self.receiving_until().map_or(Duration::ZERO, |end| end - now)
+    }
+
+    /// While the medium is idle: since when, and whether the frame before was received in error.
+    pub fn idle_since(&self) -> (Time, bool) {
+        (self.quiet_from, self.error)
+    }
+
+    pub fn nav(&self) -> Time {
+        self.nav
+    }
+
+    pub fn raise_nav(&mut self, until: Time) {
+        self.nav = self.nav.max(until);
+    }
+
+    /// The NAV of an RTS: it lasts until `reset`, or until `until` if a reception starts before that.
+    pub fn raise_nav_provisionally(&mut self, reset: Time, until: Time) {
+        self.raise_nav(reset.min(until));
+        self.nav_if_answered = until - self.nav;
+    }
+
+    fn unlock(&mut self, now: Time) {
+        self.receiving = self.time_receiving(now);
+        self.locked = 0;
+    }
+
+    #[inline]
+    pub fn onset(&mut self, level: Level, now: Time, end: Time, channel: &Channel) -> Reception {
+        self.total += level;
+        if self.locked != 0 && !channel.stands_out(self.locked, self.total) {
+            self.unlock(now);
+        }
+        if level < channel.decode {
+            return Reception::TooWeak;
+        }
+        if self.sending | self.off {
+            return Reception::Missed;
+        }
+        let extension = std::mem::take(&mut self.nav_if_answered);
+        if now <= self.nav {
+            self.nav += extension;
+        }
+        if channel.stands_out(level, self.total) {
+            (self.locked, self.lock_end) = (level, end);
+            self.receiving += end - now;
+        }
+        Reception::Begun
+    }
+
+    /// `began` is what `onset` returned. A frame that is not `intact` fails its checksum.
+    #[inline]
+    pub fn end(&mut self, level: Level, began: Reception, intact: bool, now: Time, channel: &Channel) -> Reception {
+        let was_sensed = self.total >= channel.sense;
+        self.total -= level;
+        let mut outcome = began;
+        if began == Reception::Begun {
+            let held = self.locked == level;
+            if held {
+                self.locked = 0;
+            }
+            if held && intact {
+                (self.error, self.quiet_from, outcome) = (false, now, Reception::Decoded);
+            } else {
+                // A good frame that ends at the same instant cancels EIFS, whichever end comes first.
+                self.error |= self.quiet_from != now;
+                outcome = Reception::Garbled;
+            }
+        }
+        if was_sensed & (self.total < channel.sense) {
+            self.quiet_from = now;
+        }
+        outcome
+    }
+
+    /// The radio is deaf from the decision to send until `stop_sending`.
+    pub fn start_sending(&mut self, now: Time) {
+        self.unlock(now);
+        (self.sending, self.error) = (true, false);
+    }
+
+    pub fn stop_sending(&mut self, now: Time) {
+        (self.sending, self.quiet_from) = (false, now);
+    }
+
+    pub fn switch(&mut self, on: bool, now: Time) {
+        self.unlock(now);
+        (self.off, self.error, self.quiet_from) = (!on, false, now);
+        (self.nav, self.nav_if_answered) = (Time::ZERO, Duration::ZERO);
+    }
+
+    /// For a MAC that delivers frames without signals.
+    pub fn add_time_receiving(&mut self, span: Duration) {
+        self.receiving += span;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Reception::*;
+    use super::*;
+    use crate::radio::RadioOptions;
+
+    fn at(micros: u64) -> Time {
+        Time::ZERO + Duration::from_micros(micros)
+    }
+
+    /// Signals as (metres away, onset, end); what becomes of each, and whether EIFS applies afterwards.
+    fn outcomes(signals: &[(f64, u64, u64)]) -> (Vec<Reception>, bool) {
+        let channel = RadioOptions::default().resolve(&mut Vec::new()).unwrap().1;
+        let (mut radio, mut outcomes) = (Radio::default(), vec![TooWeak; signals.len()]);
+        for now in 0..100 {
+            let levels = || signals.iter().map(|&(metres, from, to)| (channel.level(metres * metres), from, to));
+            for ((level, _, _), outcome) in levels().zip(&mut outcomes).filter(|(signal, _)| signal.2 == now) {
+                *outcome = radio.end(level, *outcome, true, at(now), &channel);
+            }
+            for ((level, _, end), outcome) in levels().zip(&mut outcomes).filter(|(signal, _)| signal.1 == now) {
+                *outcome = radio.onset(level, at(now), at(end), &channel);
+            }
+        }
+        assert_eq!(radio.total, 0);
+        (outcomes, radio.error)
+    }
+
+    #[test]
+    fn the_range_is_inclusive() {
+        assert_eq!(outcomes(&[(250.0, 1, 9), (250.1, 10, 19)]), (vec![Decoded, TooWeak], false));
+    }
+
+    #[test]
+    fn a_much_stronger_frame_captures_whether_first_or_last() {
+        assert_eq!(outcomes(&[(50.0, 1, 20), (240.0, 5, 9)]), (vec![Decoded, Garbled], false));
+        assert_eq!(outcomes(&[(240.0, 1, 20), (50.0, 5, 9)]), (vec![Garbled, Decoded], true));
+    }
+
+    #[test]
+    fn interference_is_summed() {
+        assert_eq!(outcomes(&[(240.0, 1, 20), (480.0, 5, 9)]).0[0], Decoded);
+        assert_eq!(outcomes(&[(240.0, 1, 20), (480.0, 5, 9), (480.0, 6, 9)]).0[0], Garbled);
+    }
+
+    #[test]
+    fn the_order_within_an_instant_does_not_matter() {
+        assert_eq!(outcomes(&[(50.0, 1, 9), (240.0, 1, 9)]), (vec![Decoded, Garbled], false));
+        assert_eq!(outcomes(&[(240.0, 1, 9), (50.0, 1, 9)]), (vec![Garbled, Decoded], false));
+        assert_eq!(outcomes(&[(100.0, 1, 9), (100.0, 1, 9)]), (vec![Garbled, Garbled], true));
+    }
+
+    #[test]
+    fn a_frame_missed_while_sending_still_keeps_the_medium_busy_and_drowns_a_weak_one() {
+        let channel = RadioOptions::default().resolve(&mut Vec::new()).unwrap().1;
+        let (strong, weak) = (channel.level(50.0 * 50.0), channel.level(240.0 * 240.0));
+        let mut radio = Radio::default();
+        radio.start_sending(at(0));
+        let long = radio.onset(strong, at(1), at(90), &channel);
+        radio.stop_sending(at(5));
+        assert!(radio.is_busy(&channel));
+        let late = radio.onset(weak, at(10), at(20), &channel);
+        assert_eq!(radio.end(weak, late, true, at(20), &channel), Garbled);
+        assert_eq!(radio.end(strong, long, true, at(90), &channel), Missed);
+        assert!(!radio.is_busy(&channel));
+    }
+}

@@ -1,0 +1,134 @@
+//! How the terrain is cut into regions. The outermost regions reach on beyond its edges.
+
+use crate::kernel::EntityId;
+use crate::space::{Point, Rect};
+
+/// A vertical strip of the terrain, cut again into rows.
+#[derive(Clone, Debug)]
+struct Column {
+    /// Where each row but the first begins.
+    borders: Vec<f64>,
+    owners: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cut {
+    /// Where each column but the first begins.
+    borders: Vec<f64>,
+    columns: Vec<Column>,
+    regions: u32,
+}
+
+impl Cut {
+    fn of_columns(borders: Vec<f64>, mut row_borders: impl FnMut(usize) -> Vec<f64>) -> Cut {
+        let mut regions = 0;
+        let column = |index| {
+            let borders = row_borders(index);
+            let first = regions;
+            regions += borders.len() as u32 + 1;
+            Column { borders, owners: (first..regions).collect() }
+        };
+        let columns = (0..=borders.len()).map(column).collect();
+        Cut { borders, columns, regions }
+    }
+
+    /// Equal rectangles.
+    pub fn grid(terrain: Rect, columns: u32, rows: u32) -> Cut {
+        let shares = |parts: u32| (1..parts).map(move |part| f64::from(part) / f64::from(parts));
+        let borders = shares(columns).map(|share| terrain.point(share, 0.0).x).collect();
+        Cut::of_columns(borders, |_| shares(rows).map(|share| terrain.point(0.0, share).y).collect())
+    }
+
+    /// Rectangles that each hold an equal share of `points`.
+    pub fn balanced(points: &mut [Point], columns: u32, rows: u32) -> Cut {
+        let quantiles = |points: &mut [Point], parts: u32, axis: fn(&Point) -> f64| -> Vec<f64> {
+            points.sort_unstable_by(|a, b| axis(a).total_cmp(&axis(b)));
+            (1..parts as usize).map(|part| points.get(part * points.len() / parts as usize).map_or(0.0, axis)).collect()
+        };
+        let borders = quantiles(points, columns, |point| point.x);
+        let (count, columns) = (points.len(), columns as usize);
+        Cut::of_columns(borders, |i| {
+            quantiles(&mut points[i * count / columns..(i + 1) * count / columns], rows, |p| p.y)
+        })
+    }
+
+    /// One region for each rectangle. They must cover `whole` exactly once; `place` maps that onto the terrain.
+    pub fn tiled(rects: &[Rect], whole: Rect, place: impl Fn(Point) -> Point) -> Result<Cut, String> {
+        let mut edges: Vec<f64> = rects.iter().chain([&whole]).flat_map(|rect| [rect.west, rect.east]).collect();
+        edges.sort_unstable_by(f64::total_cmp);
+        edges.dedup();
+        let column = |span: &[f64]| {
+            let mut pile: Vec<_> =
+                (0u32..).zip(rects).filter(|(_, r)| r.west <= span[0] && span[1] <= r.east).collect();
+            pile.sort_by(|a, b| a.1.south.total_cmp(&b.1.south));
+            let area = |south, north| format!("x {} to {}, y {south} to {north}", span[0], span[1]);
+            let (mut covered, mut last) = (whole.south, 0);
+            for &(region, rect) in &pile {
+                if rect.south < covered {
+                    let both = area(rect.south, covered.min(rect.north));
+                    return Err(format!(
+                        "regions {} and {} overlap at {both}",
+                        last.min(region) + 1,
+                        last.max(region) + 1
+                    ));
+                } else if rect.south > covered {
+                    return Err(format!("there is a gap at {}", area(covered, rect.south)));
+                }
+                (covered, last) = (rect.north, region);
+            }
+            if covered < whole.north {
+                return Err(format!("there is a gap at {}", area(covered, whole.north)));
+            }
+            let borders = pile.iter().skip(1).map(|(_, rect)| place(Point::new(0.0, rect.south)).y).collect();
+            Ok(Column { borders, owners: pile.iter().map(|(region, _)| *region).collect() })
+        };
+        let columns = edges.windows(2).map(column).collect::<Result<_, _>>()?;
+        let borders = edges[1..edges.len() - 1].iter().map(|&x| place(Point::new(x, 0.0)).x).collect();
+        Ok(Cut { borders, columns, regions: rects.len() as u32 })
+    }
+
+    pub fn regions(&self) -> u32 {
+        self.regions
+    }
+
+    /// A point on a border belongs to the region east or north of it.
+    pub fn owner(&self, point: Point) -> EntityId {
+        let column = &self.columns[self.borders.partition_point(|border| *border <= point.x)];
+        EntityId(column.owners[column.borders.partition_point(|border| *border <= point.y)])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tiled(rects: &[[f64; 4]]) -> Result<Cut, String> {
+        let rect = |[west, east, south, north]: [f64; 4]| Rect { west, east, south, north };
+        Cut::tiled(&rects.iter().copied().map(rect).collect::<Vec<_>>(), rect([0.0, 1.0, 0.0, 1.0]), |point| {
+            point * 100.0
+        })
+    }
+
+    #[test]
+    fn unequal_rectangles_own_their_ground_and_what_lies_beyond() {
+        let cut = tiled(&[[0.0, 0.3, 0.0, 1.0], [0.3, 1.0, 0.6, 1.0], [0.3, 1.0, 0.0, 0.6]]).unwrap();
+        let owners = [(10.0, 90.0), (30.0, 60.0), (50.0, 59.0), (-5.0, -5.0), (1e6, 1e6)];
+        assert_eq!(owners.map(|(x, y)| cut.owner(Point::new(x, y)).0), [0, 1, 2, 0, 1]);
+    }
+
+    #[test]
+    fn a_gap_or_an_overlap_is_located() {
+        let gap = tiled(&[[0.0, 0.4, 0.0, 1.0], [0.5, 1.0, 0.0, 1.0]]).unwrap_err();
+        assert_eq!(gap, "there is a gap at x 0.4 to 0.5, y 0 to 1");
+        let overlap = tiled(&[[0.0, 1.0, 0.0, 0.6], [0.0, 1.0, 0.5, 1.0]]).unwrap_err();
+        assert_eq!(overlap, "regions 1 and 2 overlap at x 0 to 1, y 0.5 to 0.6");
+    }
+
+    #[test]
+    fn a_balanced_cut_shares_out_a_crowd() {
+        let mut points: Vec<_> = (0..600).map(|i| Point::new(f64::from(i * i), f64::from(i * 37 % 601))).collect();
+        let (cut, mut counts) = (Cut::balanced(&mut points, 3, 2), [0; 6]);
+        points.iter().for_each(|&point| counts[cut.owner(point).0 as usize] += 1);
+        assert_eq!(counts, [100; 6]);
+    }
+}

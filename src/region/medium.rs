@@ -1,0 +1,239 @@
+//! The shared medium. One transmission is one onset and one end per region, each fanning out over its listeners.
+
+use std::ops::Range;
+
+use super::event::{Event, Kind, Slot};
+use super::{Context, Region};
+use crate::faults::Effect;
+use crate::id::NodeId;
+use crate::kernel::Stamp;
+use crate::kernel::random::{keyed, unit};
+use crate::kernel::time::Time;
+use crate::observe::Counter;
+use crate::radio::{Level, Reception};
+use crate::space::{Index, Point, Rect};
+use crate::stack::mac::{Frame, overhear};
+use crate::stack::{Config, Stack};
+
+pub(super) type TransmissionId = u32;
+
+/// A frame as it is announced, at least a slot before anyone senses it.
+#[derive(Clone)]
+pub(crate) struct Signal {
+    pub frame: Frame,
+    pub origin: Point,
+    pub onset: Time,
+    pub end: Time,
+    pub intact: bool,
+    /// The sender's count of frames.
+    pub number: u64,
+}
+
+impl Signal {
+    pub fn onset_stamp(&self) -> Stamp {
+        Kind::Onset.stamp(self.onset, self.frame.from, self.number)
+    }
+
+    pub fn end_stamp(&self) -> Stamp {
+        Kind::End.stamp(self.end, self.frame.from, self.number)
+    }
+
+    pub fn reaches(&self, ground: &Rect, config: &Config) -> bool {
+        ground.is_near(&Rect::at(self.origin), config.channel.ranges.cutoff.0)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Listener {
+    pub slot: Slot,
+    level: Level,
+    began: Reception,
+    intact: bool,
+}
+
+/// A signal, and the nodes of this region that it concerns.
+#[derive(Default)]
+pub(super) struct Transmission {
+    /// None while the entry is free.
+    pub signal: Option<Signal>,
+    pub sender: Option<Slot>,
+    /// Empty until the onset.
+    pub listeners: Vec<Listener>,
+}
+
+#[derive(Default)]
+pub(super) struct Medium {
+    pub transmissions: Vec<Transmission>,
+    free: Vec<TransmissionId>,
+    pub index: Index,
+    /// For each slot that has sent during this epoch: where in `candidates` the slots are that it may reach.
+    reach: Vec<Range<u32>>,
+    candidates: Vec<Slot>,
+}
+
+impl Medium {
+    #[inline]
+    pub fn open(&mut self, signal: Signal, sender: Option<Slot>) -> TransmissionId {
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.transmissions.push(Transmission::default());
+            self.transmissions.len() as TransmissionId - 1
+        });
+        let transmission = &mut self.transmissions[id as usize];
+        (transmission.signal, transmission.sender) = (Some(signal), sender);
+        id
+    }
+
+    /// Frees the entry. The list is kept for its memory.
+    fn close(&mut self, id: TransmissionId, mut listeners: Vec<Listener>) {
+        listeners.clear();
+        self.transmissions[id as usize] = Transmission { signal: None, sender: None, listeners };
+        self.free.push(id);
+    }
+
+    /// Takes back a signal that has not begun.
+    pub fn withdraw(&mut self, id: TransmissionId) -> Option<(Signal, Slot)> {
+        let Transmission { signal, sender, listeners } = std::mem::take(&mut self.transmissions[id as usize]);
+        self.close(id, listeners);
+        signal.zip(sender)
+    }
+
+    pub fn reindex(&mut self, index: Index) {
+        self.reach.clear();
+        self.reach.resize(index.rects().len(), 0..0);
+        self.candidates.clear();
+        self.index = index;
+    }
+
+    /// The slots that may be within the cut-off of `origin`, and how much of `candidates` to keep afterwards.
+    fn find_candidates(&mut self, origin: Point, sender: Option<Slot>) -> (Range<usize>, usize) {
+        let kept = self.candidates.len();
+        // A frame that was announced in the last epoch may come from outside this epoch's bounds.
+        let Some(slot) = sender.map(|slot| slot as usize).filter(|&slot| self.index.rects()[slot].contains(origin))
+        else {
+            self.index.near(&Rect::at(origin), &mut self.candidates);
+            return (kept..self.candidates.len(), kept);
+        };
+        if self.reach[slot].is_empty() {
+            self.index.near(&self.index.rects()[slot], &mut self.candidates);
+            self.reach[slot] = kept as u32..self.candidates.len() as u32;
+        }
+        (self.reach[slot].start as usize..self.reach[slot].end as usize, self.candidates.len())
+    }
+}
+
+impl Region {
+    pub(super) fn onset(&mut self, id: TransmissionId, ctx: &mut Context) {
+        let now = ctx.now();
+        let transmission = &mut self.medium.transmissions[id as usize];
+        let (sender, mut listeners) = (transmission.sender, std::mem::take(&mut transmission.listeners));
+        let Some(&Signal { origin, end, intact, .. }) = transmission.signal.as_ref() else { return };
+
+        let channel = &self.config.channel;
+        let cutoff_squared = channel.ranges.cutoff.0 * channel.ranges.cutoff.0;
+        let (candidates, kept) = self.medium.find_candidates(origin, sender);
+        for &slot in &self.medium.candidates[candidates] {
+            let distance_squared = self.nodes.position(slot, now).distance_squared(origin);
+            if distance_squared <= cutoff_squared && Some(slot) != sender {
+                listeners.push(Listener {
+                    slot,
+                    level: channel.level(distance_squared),
+                    began: Reception::TooWeak,
+                    intact,
+                });
+            }
+        }
+        self.medium.candidates.truncate(kept);
+        if !self.config.faults.on_links.is_empty() {
+            self.apply_faults(id, &mut listeners);
+        }
+
+        for listener in &mut listeners {
+            let (radio, channel) = (&mut self.nodes.radios[listener.slot as usize], &self.config.channel);
+            let was_counting = radio.watched & !radio.is_busy(channel);
+            listener.began = radio.onset(listener.level, now, end, channel);
+            if was_counting {
+                self.run(listener.slot, ctx, Stack::medium_changed);
+            }
+        }
+        self.medium.transmissions[id as usize].listeners = listeners;
+        self.expect_end(id);
+        let signal = self.medium.transmissions[id as usize].signal.as_ref();
+        signal.into_iter().for_each(|signal| ctx.schedule(signal.end_stamp(), Event::End(id)));
+    }
+
+    /// Bounds the promise by what the end of a transmission can cause on the rim.
+    pub(super) fn expect_end(&mut self, id: TransmissionId) {
+        let Transmission { signal: Some(signal), sender, listeners } = &self.medium.transmissions[id as usize] else {
+            return;
+        };
+        if !self.promises.has_rim() {
+            return;
+        }
+        let mut rim = listeners.iter().filter(|listener| self.promises.is_rim(listener.slot)).peekable();
+        let touched = rim.peek().is_some() || sender.is_some_and(|slot| self.promises.is_rim(slot));
+        let is_asked = |listener: &Listener| self.nodes.ids[listener.slot as usize] == signal.frame.to;
+        let answers = signal.frame.asks_for_answer() && rim.any(is_asked);
+        let leads = self.promises.leads;
+        self.promises.expect(touched, signal.end, if answers { leads.answer } else { leads.other });
+    }
+
+    fn apply_faults(&mut self, id: TransmissionId, listeners: &mut Vec<Listener>) {
+        let Some(Signal { frame, onset, number, .. }) = &self.medium.transmissions[id as usize].signal else { return };
+        let Region { config, nodes, recorder, .. } = self;
+        listeners.retain_mut(|listener| {
+            let receiver = nodes.ids[listener.slot as usize];
+            let matters = listener.level >= config.channel.decode && [receiver, NodeId::BROADCAST].contains(&frame.to);
+            // An ACK belongs to the link that its data frame took.
+            let of_data = config.faults.on_link(receiver, frame.from, *onset).filter(|_| frame.is_ack());
+            let of_frame = config.faults.on_link(frame.from, receiver, *onset);
+            let mut passes = true;
+            for (fault, as_ack) in of_frame.map(|fault| (fault, false)).chain(of_data.map(|fault| (fault, true))) {
+                let draw =
+                    || unit(keyed(&[config.seed, fault.id as u64, frame.from.0.into(), *number, receiver.0.into()]));
+                match fault.effect {
+                    Effect::Cut if !as_ack => passes = false,
+                    Effect::Loss { rate, acks_only } if acks_only == as_ack && draw() < rate => listener.intact = false,
+                    _ => continue,
+                }
+                if matters {
+                    recorder.hit(fault.id);
+                }
+            }
+            passes
+        });
+    }
+
+    pub(super) fn end(&mut self, id: TransmissionId, ctx: &mut Context) {
+        let now = ctx.now();
+        let Transmission { signal, sender, listeners } = std::mem::take(&mut self.medium.transmissions[id as usize]);
+        let Some(Signal { frame, .. }) = &signal else { return };
+        for &Listener { slot, level, began, intact } in &listeners {
+            let (radio, config) = (&mut self.nodes.radios[slot as usize], &*self.config);
+            let outcome = radio.end(level, began, intact, now, &config.channel);
+            let resumes = radio.watched & !radio.is_busy(&config.channel);
+            if outcome != Reception::TooWeak {
+                let addressed = frame.to == NodeId::BROADCAST || frame.to == self.nodes.ids[slot as usize];
+                match (outcome, addressed) {
+                    (Reception::Decoded, true) => self.run(slot, ctx, |stack, env| stack.frame_decoded(env, frame)),
+                    (Reception::Decoded, false) => {
+                        overhear(radio, frame, &config.phy, now);
+                        if let Some(packet) = frame.packet().filter(|_| config.overhears()) {
+                            self.run(slot, ctx, |stack, env| stack.overheard(env, frame.from, frame.to, packet));
+                        }
+                    }
+                    (Reception::Garbled, true) => self.recorder.add(Counter::Garbled, 1),
+                    (Reception::Missed, true) => self.recorder.add(Counter::Missed, 1),
+                    _ => {}
+                }
+            }
+            if resumes {
+                self.run(slot, ctx, Stack::medium_changed);
+            }
+        }
+        if let Some(slot) = sender {
+            self.nodes.radios[slot as usize].stop_sending(now);
+            self.run(slot, ctx, Stack::frame_sent);
+        }
+        self.medium.close(id, listeners);
+    }
+}

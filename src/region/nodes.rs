@@ -1,0 +1,143 @@
+//! A region's nodes, by slot. What every passing frame touches is packed in arrays of its own, in spatial order.
+
+use super::event::Slot;
+use crate::faults::Status;
+use crate::id::NodeId;
+use crate::kernel::time::{Duration, Time};
+use crate::mobility::{Leg, Track};
+use crate::observe::Fingerprint;
+use crate::radio::Radio;
+use crate::space::{Point, Rect};
+use crate::stack::{Config, Ledger, Stack};
+
+pub(super) struct Node {
+    pub id: NodeId,
+    pub ledger: Ledger,
+    /// None while the node is down.
+    pub stack: Option<Stack>,
+    pub status: Status,
+    pub booted: bool,
+    track: Track,
+    /// The radio's time in each state during the warm-up.
+    unmeasured: [Duration; 3],
+}
+
+/// A node that is in no region's arrays.
+pub(super) struct Loose {
+    pub node: Box<Node>,
+    radio: Radio,
+    leg: Leg,
+}
+
+impl Loose {
+    pub fn new(id: NodeId, mut track: Track) -> Loose {
+        let leg = track.leg(Time::ZERO);
+        let (ledger, unmeasured) = Default::default();
+        let node = Node { id, ledger, stack: None, status: Status::Up, booted: false, track, unmeasured };
+        Loose { node: Box::new(node), radio: Radio::default(), leg }
+    }
+}
+
+/// What is left of a node after the run.
+#[derive(Clone, Copy)]
+pub(crate) struct NodeReport {
+    pub id: NodeId,
+    pub fingerprint: Fingerprint,
+    /// Sending, receiving and idle.
+    pub radio_time: [Duration; 3],
+}
+
+#[derive(Default)]
+pub(super) struct Nodes {
+    pub ids: Vec<NodeId>,
+    pub radios: Vec<Radio>,
+    /// Each may have ended; it is renewed when it is next used.
+    pub legs: Vec<Leg>,
+    #[expect(clippy::vec_box, reason = "nodes are large, and are put in another order at every epoch")]
+    pub cold: Vec<Box<Node>>,
+}
+
+impl Nodes {
+    pub fn slots(&self) -> std::ops::Range<Slot> {
+        0..self.ids.len() as Slot
+    }
+
+    #[inline]
+    fn leg(&mut self, slot: Slot, now: Time) -> &Leg {
+        let leg = &mut self.legs[slot as usize];
+        if leg.end <= now {
+            *leg = self.cold[slot as usize].track.leg(now);
+        }
+        leg
+    }
+
+    #[inline]
+    pub fn position(&mut self, slot: Slot, now: Time) -> Point {
+        self.leg(slot, now).position(now)
+    }
+
+    #[inline]
+    pub fn at(&mut self, slot: Slot, now: Time) -> (&mut Node, &mut Radio, &Leg) {
+        self.leg(slot, now);
+        (&mut self.cold[slot as usize], &mut self.radios[slot as usize], &self.legs[slot as usize])
+    }
+
+    /// The ground that the node will cover.
+    pub fn bounds(&mut self, slot: Slot, from: Time, to: Time) -> Rect {
+        let leg = self.leg(slot, from);
+        if leg.end >= to { leg.bounds(from, to) } else { self.cold[slot as usize].track.bounds(from, to) }
+    }
+
+    pub fn push(&mut self, Loose { node, radio, leg }: Loose) -> Slot {
+        self.ids.push(node.id);
+        self.radios.push(radio);
+        self.legs.push(leg);
+        self.cold.push(node);
+        self.slots().end - 1
+    }
+
+    /// The last node takes its slot.
+    pub fn swap_remove(&mut self, slot: Slot) -> Loose {
+        let slot = slot as usize;
+        self.ids.swap_remove(slot);
+        Loose {
+            node: self.cold.swap_remove(slot),
+            radio: self.radios.swap_remove(slot),
+            leg: self.legs.swap_remove(slot),
+        }
+    }
+
+    /// Moves each node to `new_slot[slot]`, in place.
+    pub fn permute(&mut self, mut new_slot: Vec<Slot>) {
+        for here in 0..new_slot.len() {
+            while new_slot[here] as usize != here {
+                let there = new_slot[here] as usize;
+                self.ids.swap(here, there);
+                self.radios.swap(here, there);
+                self.legs.swap(here, there);
+                self.cold.swap(here, there);
+                new_slot.swap(here, there);
+            }
+        }
+    }
+
+    fn radio_time(&self, slot: usize, config: &Config, now: Time) -> [Duration; 3] {
+        let on = config.faults.time_in(self.ids[slot], now, |status| status == Status::Up);
+        self.cold[slot].ledger.radio_time(&self.radios[slot], on, now)
+    }
+
+    pub fn end_warm_up(&mut self, config: &Config, now: Time) {
+        for slot in 0..self.ids.len() {
+            self.cold[slot].unmeasured = self.radio_time(slot, config, now);
+        }
+    }
+
+    pub fn reports(&self, config: &Config, end: Time) -> Vec<NodeReport> {
+        let report = |(slot, node): (usize, &Node)| {
+            let total = self.radio_time(slot, config, end);
+            let radio_time = std::array::from_fn(|state| total[state] - node.unmeasured[state]);
+            NodeReport { id: node.id, fingerprint: node.ledger.fingerprint, radio_time }
+        };
+        self.cold.iter().map(|node| &**node).enumerate().map(report).collect()
+    }
+}

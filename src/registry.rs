@@ -1,0 +1,151 @@
+//! Every model that a scenario can name. `terrane list`, validation and the tests that cover all models follow from it.
+
+use std::sync::Arc;
+
+use crate::algorithm::{Algorithm, AlgorithmModel, Setup};
+use crate::algorithms::mutex;
+use crate::mobility::{self, Mobility, Paths};
+use crate::options::{Invalid, Key, Table, keys};
+use crate::routers;
+use crate::routing::{Router, RouterModel};
+use crate::stack::mac::{DcfOptions, IdealOptions, MacModel};
+
+/// One model. `build` takes its keys from its table.
+#[derive(Clone)]
+pub(crate) struct Entry<Build> {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub keys: fn() -> Vec<Key>,
+    pub build: Build,
+}
+
+type BuildAlgorithm = fn(&mut Table, &Setup) -> Result<AlgorithmModel, Invalid>;
+type BuildMac = fn(&mut Table) -> Result<MacModel, Invalid>;
+type BuildMobility = fn(&mut Table, &mut Vec<Invalid>) -> Result<Motion, Invalid>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct BuildRouter {
+    pub proactive: bool,
+    pub run: fn(&mut Table, &Setup) -> Result<Option<RouterModel>, Invalid>,
+}
+
+pub(crate) enum Motion {
+    Generated(Paths),
+    /// The scenario reads the file.
+    Trace(TraceOptions),
+}
+
+crate::options! {
+    pub(crate) struct TraceOptions {
+        /// An ns-2 movement file.
+        file: Option<String> = None;
+    }
+}
+
+/// The algorithms, routing protocols and mobility models that scenarios can name.
+#[derive(Clone)]
+pub struct Registry {
+    pub(crate) algorithms: Vec<Entry<BuildAlgorithm>>,
+    pub(crate) routers: Vec<Entry<BuildRouter>>,
+    pub(crate) macs: Vec<Entry<BuildMac>>,
+    pub(crate) mobility: Vec<Entry<BuildMobility>>,
+}
+
+impl Registry {
+    /// All that Terrane ships.
+    pub fn standard() -> Registry {
+        Registry::built_in()
+            .with_mobility::<mobility::Still>()
+            .with_mobility::<mobility::RandomWaypoint>()
+            // Routing protocols.
+            .with_router::<routers::Fixed>()
+            // Mutual exclusion.
+            .with_algorithm::<mutex::ReverseLink>()
+    }
+
+    /// The models that are written on no public trait.
+    fn built_in() -> Registry {
+        let none = Entry {
+            name: "none",
+            about: "No routing: every packet is sent straight to its destination",
+            keys: keys::<()>,
+            build: BuildRouter { proactive: false, run: |_, _| Ok(None) },
+        };
+        let dcf = Entry::<BuildMac> {
+            name: "dcf",
+            about: "The 802.11 distributed coordination function",
+            keys: keys::<DcfOptions>,
+            build: |table| table.read().map(MacModel::Dcf),
+        };
+        let ideal = Entry::<BuildMac> {
+            name: "ideal",
+            about: "A unit disk without collisions: FIFO links with a seeded delay, and instant link notices",
+            keys: keys::<IdealOptions>,
+            build: |table| table.read_with(IdealOptions::resolve).map(|(options, ())| MacModel::Ideal(options)),
+        };
+        let trace = Entry::<BuildMobility> {
+            name: "trace",
+            about: "Movement from a file",
+            keys: keys::<TraceOptions>,
+            build: |table, _| table.read().map(Motion::Trace),
+        };
+        Registry { algorithms: Vec::new(), routers: vec![none], macs: vec![dcf, ideal], mobility: vec![trace] }
+    }
+
+    /// Adds an algorithm, in place of any of the same name.
+    pub fn with_algorithm<A: Algorithm>(mut self) -> Registry {
+        let build: BuildAlgorithm = |table, setup| {
+            let (options, profile) = table.read_with(|options| A::prepare(options, setup))?;
+            Ok(AlgorithmModel::new::<A>(options, profile))
+        };
+        add(&mut self.algorithms, Entry { name: A::NAME, about: A::ABOUT, keys: keys::<A::Options>, build });
+        self
+    }
+
+    /// Adds a routing protocol, in place of any of the same name.
+    pub fn with_router<R: Router>(mut self) -> Registry {
+        let run = |table: &mut Table, setup: &Setup| {
+            let (options, profile) = table.read_with(|options| R::prepare(options, setup))?;
+            Ok(Some(RouterModel::new::<R>(options, profile)))
+        };
+        let build = BuildRouter { proactive: R::PROACTIVE, run };
+        add(&mut self.routers, Entry { name: R::NAME, about: R::ABOUT, keys: keys::<R::Options>, build });
+        self
+    }
+
+    /// Adds a mobility model, in place of any of the same name.
+    pub fn with_mobility<M: Mobility>(mut self) -> Registry {
+        let build: BuildMobility = |table, warnings| {
+            let (model, doubts) = table.read_with(|model: &mut M| model.validate())?;
+            warnings.extend(doubts.into_iter().map(|doubt| table.locate(doubt)));
+            Ok(Motion::Generated(Arc::new(move |traveller| model.path(traveller))))
+        };
+        add(&mut self.mobility, Entry { name: M::NAME, about: M::ABOUT, keys: keys::<M>, build });
+        self
+    }
+
+    /// The names of the algorithms.
+    pub fn algorithms(&self) -> impl Iterator<Item = &'static str> {
+        self.algorithms.iter().map(|entry| entry.name)
+    }
+
+    /// The names of the routing protocols.
+    pub fn routers(&self) -> impl Iterator<Item = &'static str> {
+        self.routers.iter().map(|entry| entry.name)
+    }
+
+    /// The names of the MAC protocols.
+    pub fn macs(&self) -> impl Iterator<Item = &'static str> {
+        self.macs.iter().map(|entry| entry.name)
+    }
+
+    /// The names of the mobility models.
+    pub fn mobility_models(&self) -> impl Iterator<Item = &'static str> {
+        self.mobility.iter().map(|entry| entry.name)
+    }
+}
+
+fn add<Build>(entries: &mut Vec<Entry<Build>>, entry: Entry<Build>) {
+    entries.retain(|other| other.name != entry.name);
+    entries.push(entry);
+}

@@ -1,0 +1,176 @@
+//! A tree of keys from TOML or JSON, with changes from `--set`, that can say which line a key came from.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use toml::de::{DeTable, DeValue};
+
+use super::{InputError, files, limits};
+use crate::options::Invalid;
+
+/// The keys of a scenario, not yet checked. Change them with [`set`](Self::set), then make a
+/// [`Scenario`](super::Scenario) of them.
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub(crate) value: Value,
+    /// What its paths are relative to.
+    pub(crate) folder: PathBuf,
+    origin: String,
+    text: Arc<str>,
+    overridden: Vec<String>,
+}
+
+impl Document {
+    /// Reads a TOML or JSON file, or the scenario in a run's `summary.json`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Document, InputError> {
+        let path = path.as_ref();
+        let bytes = files::read_bytes(path, limits::SCENARIO_BYTES);
+        let bytes = bytes.map_err(|problem| InputError::in_file(path.display(), None, problem))?;
+        Document::of_file(path, &files::decode(&bytes))
+    }
+
+    pub(crate) fn of_file(path: &Path, text: &str) -> Result<Document, InputError> {
+        Document::parse_as(text, path.display().to_string(), path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// Reads TOML or JSON text. Its paths are relative to the working directory.
+    pub fn parse(text: &str) -> Result<Document, InputError> {
+        Document::parse_as(text, "scenario".into(), Path::new(""))
+    }
+
+    /// A tree that was built in code or imported.
+    pub(crate) fn of_value(value: Value, origin: impl Into<String>, folder: &Path) -> Document {
+        Document { value, folder: folder.to_owned(), origin: origin.into(), text: "".into(), overridden: Vec::new() }
+    }
+
+    fn parse_as(text: &str, origin: String, folder: &Path) -> Result<Document, InputError> {
+        let value = if is_json(text) {
+            serde_json::from_str(text).map_err(|error| InputError::in_file(&origin, Some(error.line()), error))?
+        } else {
+            from_toml(toml::Value::Table(text.parse().map_err(|error| syntax_error(&origin, text, &error))?))
+        };
+        let mut document = Document { text: text.into(), ..Document::of_value(value, origin, folder) };
+        if document.value.get("fingerprint").is_some() {
+            document.unwrap_summary()?;
+        }
+        Ok(document)
+    }
+
+    fn unwrap_summary(&mut self) -> Result<(), InputError> {
+        if self.value["format"] != super::SUMMARY_FORMAT {
+            return Err(self.locate(Invalid::new("format", "this summary is from a later Terrane; upgrade to read it")));
+        }
+        // If the run's folder is gone, as on another machine, its inputs are looked for beside the summary.
+        let recorded = self.value["execution"]["input_folder"].as_str().map(PathBuf::from);
+        self.folder = recorded.filter(|folder| folder.is_dir()).unwrap_or(self.folder.clone());
+        self.value = self.value["scenario"].take();
+        Ok(())
+    }
+
+    /// Sets a dotted key to a value as it would be typed at a shell: TOML if it reads as that, otherwise plain text.
+    /// A number in the key picks an item of a list, as in `faults.0.at`.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), InputError> {
+        let value = value.trim();
+        // A date or `nan` is not what anyone means by a file name or a choice.
+        let typed = value.parse::<toml::Value>().ok().filter(|typed| !typed.is_datetime());
+        self.set_value(key, typed.map_or_else(|| value.into(), from_toml))
+    }
+
+    pub(crate) fn set_value(&mut self, key: &str, value: Value) -> Result<(), InputError> {
+        let refuse = |problem: String| InputError { key: Some(key.into()), ..InputError::in_flag("--set", problem) };
+        if key.split('.').count() > limits::KEY_DEPTH || key.split('.').any(|part| part.trim().is_empty()) {
+            return Err(refuse("expected a dotted key such as mobility.max_speed".into()));
+        }
+        let mut place = &mut self.value;
+        for part in key.split('.').map(str::trim) {
+            if place.is_null() {
+                *place = Map::new().into();
+            }
+            place = match place {
+                Value::Object(table) => table.entry(part).or_insert(Value::Null),
+                Value::Array(items) => {
+                    let problem = format!("`{part}` is not an item of this list of {}; they count from 0", items.len());
+                    part.parse().ok().and_then(|index: usize| items.get_mut(index)).ok_or_else(|| refuse(problem))?
+                }
+                _ => return Err(refuse(format!("what comes before `{part}` is a value, not a table"))),
+            };
+        }
+        *place = value;
+        self.overridden.push(key.into());
+        Ok(())
+    }
+
+    /// Says where a key's value came from.
+    pub(crate) fn locate(&self, Invalid { key, problem }: Invalid) -> InputError {
+        let within =
+            |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|r| r.is_empty() || r.starts_with('.'));
+        let (line, exact) = if is_json(&self.text) { json_line(&self.text, &key) } else { toml_line(&self.text, &key) };
+        let set = self.overridden.iter().any(|set| within(set, &key) || !exact && within(&key, set));
+        let (origin, line) = if set { ("--set".into(), None) } else { (self.origin.clone(), line) };
+        InputError { origin, line, key: Some(key).filter(|key| !key.is_empty()), problem }
+    }
+}
+
+fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with('{')
+}
+
+fn from_toml(value: toml::Value) -> Value {
+    match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) if number.is_finite() => number.into(),
+        toml::Value::Boolean(truth) => truth.into(),
+        toml::Value::Array(items) => items.into_iter().map(from_toml).collect(),
+        toml::Value::Table(table) => table.into_iter().map(|(key, value)| (key, from_toml(value))).collect(),
+        // As text, so that the key's reader refuses it by name.
+        toml::Value::Float(_) | toml::Value::Datetime(_) => value.to_string().into(),
+    }
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
+}
+
+fn syntax_error(origin: &str, text: &str, error: &toml::de::Error) -> InputError {
+    let line = error.span().map(|span| line_at(text, span.start));
+    let source: String =
+        line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default().trim().chars().take(80).collect();
+    let remedy = match source.split_once('=') {
+        _ if source.contains(['\u{201c}', '\u{201d}']) => "; use straight quotes",
+        Some((_, value)) if value.contains('\\') => "; write a path with / or in single quotes",
+        Some((_, value)) if !value.contains(['"', '\'', '[', '{']) && !error.message().contains("duplicate") => {
+            "; text and quantities go in quotes, as in \"10 s\""
+        }
+        _ => "",
+    };
+    InputError::in_file(origin, line, format!("`{source}` is not valid TOML: {}{remedy}", error.message()))
+}
+
+/// The line of the key or else of its nearest table, and whether it is the key's own.
+fn toml_line(text: &str, key: &str) -> (Option<usize>, bool) {
+    let Ok(root) = DeTable::parse(text) else { return (None, false) };
+    let root = DeValue::Table(root.into_inner());
+    let (mut place, mut line) = (&root, None);
+    for part in key.split('.') {
+        let Some(next) = place.get(part).or_else(|| place.get(part.parse::<usize>().ok()?)) else {
+            return (line, false);
+        };
+        (place, line) = (next.get_ref(), Some(line_at(text, next.span().start)));
+    }
+    (line, true)
+}
+
+/// The parser keeps no positions, so this looks for each part of the key in turn.
+fn json_line(text: &str, key: &str) -> (Option<usize>, bool) {
+    let mut offset = None;
+    for part in key.split('.').filter(|part| part.parse::<usize>().is_err()) {
+        let from = offset.unwrap_or(0);
+        let Some(found) = text[from..].find(&format!("\"{part}\"")) else {
+            return (offset.map(|o| line_at(text, o)), false);
+        };
+        offset = Some(from + found);
+    }
+    (offset.map(|offset| line_at(text, offset)), true)
+}

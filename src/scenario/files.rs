@@ -1,0 +1,63 @@
+//! Reading input files, and noting their hashes.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::limits;
+
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
+    let read = || {
+        let (file, mut bytes) = (File::open(path)?, Vec::new());
+        let metadata = file.metadata()?;
+        // A pipe or a device does not say how much it holds.
+        let limit = if metadata.is_file() { limit } else { limit.min(limits::SCENARIO_BYTES) };
+        if metadata.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
+        }
+        Ok(bytes)
+    };
+    read().map_err(|error| format!("cannot read it: {error}"))
+}
+
+/// UTF-8, or what a byte-order mark says.
+pub(crate) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The files that one scenario names.
+pub(super) struct Files {
+    folder: PathBuf,
+    hashes: RefCell<BTreeMap<String, String>>,
+}
+
+impl Files {
+    pub fn new(folder: &Path) -> Files {
+        Files { folder: folder.to_owned(), hashes: RefCell::default() }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    pub fn bytes(&self, name: &str) -> Result<Vec<u8>, String> {
+        let path = self.path(name);
+        let bytes = read_bytes(&path, limits::INPUT_BYTES)
+            .map_err(|problem| format!("{}: {problem}; paths are relative to the scenario", path.display()))?;
+        self.hashes.borrow_mut().insert(name.into(), format!("{:x}", Sha256::digest(&bytes)));
+        Ok(bytes)
+    }
+
+    pub fn text(&self, name: &str) -> Result<String, String> {
+        self.bytes(name).map(|bytes| decode(&bytes).into_owned())
+    }
+
+    /// By the names that the scenario gave them.
+    pub fn hashes(&self) -> BTreeMap<String, String> {
+        self.hashes.borrow().clone()
+    }
+}

@@ -1,0 +1,149 @@
+//! `[terrain]`, `[nodes]` and `[mobility]`: who is there, and where.
+
+use std::sync::Arc;
+
+use super::{Fault, Reader, import, limits};
+use crate::mobility::{Movement, Paths, Placement, Recorded, Settling};
+use crate::options::{Invalid, Table};
+use crate::registry::{Motion, TraceOptions};
+use crate::space::{FURTHEST, Point, Rect};
+use crate::topology::Reach;
+use crate::units::Metres;
+
+/// The ground per node where nothing else gives the terrain's size: 50 nodes per square kilometre.
+const USUAL_AREA: f64 = 20_000.0;
+/// Over all attempts at a connected placement, so that a hopeless one is refused quickly.
+const MOST_NODES_DRAWN: u32 = 250_000;
+
+crate::options! {
+    pub(crate) struct TerrainOptions {
+        /// From west to east. Default: what the positions or the trace cover, or else room for 50 nodes per km².
+        width: Option<Metres> = None => Metres(1.0)..=Metres(2.0 * FURTHEST);
+        /// From south to north, with the same default.
+        height: Option<Metres> = None => Metres(1.0)..=Metres(2.0 * FURTHEST);
+    }
+}
+
+crate::options! {
+    pub(crate) struct NodeOptions {
+        /// How many there are. Default: as many as the positions, the trace or the script's links have.
+        count: Option<u32> = None => 1..=limits::NODES;
+        /// Where they start: `uniform` (the default) or `grid`.
+        placement: Option<Placement> = None;
+        /// Instead of a placement: `[x, y]` or `[x, y, z]` in metres for each node.
+        positions: Option<Vec<Point>> = None;
+        /// Draws a `uniform` placement again until the network starts connected.
+        connected: bool = false;
+    }
+}
+
+pub(super) struct Ground {
+    pub movement: Movement,
+    pub trace: Option<Arc<Recorded>>,
+}
+
+pub(super) fn read(
+    root: &mut Table,
+    reader: &mut Reader,
+    range: Metres,
+    scripted_nodes: Option<u32>,
+) -> Result<Ground, Fault> {
+    let mut table = root.table("mobility")?;
+    let usual = if table.peek("file").is_some() { "trace" } else { "static" };
+    let models = &reader.registry.mobility;
+    let (motion, settling) = reader.model(&mut table, ("model", Some(usual)), models, |entry, table, warnings| {
+        Ok(((entry.build)(table, warnings)?, table.read::<Settling>()?))
+    })?;
+    if settling.return_time.is_some() {
+        table.require("stop_at", settling.stop_at, "\"5 min\"")?;
+    }
+    let (paths, trace) = match motion {
+        Motion::Generated(paths) => (paths, None),
+        Motion::Trace(options) => {
+            let trace = Arc::new(read_trace(&table, reader, options)?);
+            (Arc::clone(&trace).replay(), Some(trace))
+        }
+    };
+    root.close(table)?;
+
+    let (nodes, given) = root.section_with("nodes", |nodes: &mut NodeOptions| {
+        nodes.count = nodes.count.or(scripted_nodes.filter(|_| nodes.positions.is_none() && trace.is_none()));
+        nodes.resolve(trace.as_deref())
+    })?;
+    let count = nodes.count.unwrap_or(1);
+    let covered = trace
+        .as_ref()
+        .map(|trace| trace.bounds())
+        .or(given.as_ref().map(|points| Rect::around(points.iter().copied())));
+    let (_, terrain) =
+        root.section_with("terrain", |terrain: &mut TerrainOptions| Ok(terrain.resolve(count, covered)))?;
+    if covered.is_some_and(|covered| covered.east > terrain.east + 1e-6 || covered.north > terrain.north + 1e-6) {
+        reader
+            .warnings
+            .push(Invalid::new("terrain", "some nodes are or move outside it; they are simulated all the same"));
+    }
+
+    let movement = |starts: Vec<Point>| {
+        let paths: Paths = Arc::clone(&paths);
+        Movement { seed: reader.seed, terrain, starts: starts.into(), paths, settling: settling.clone(), pinned: 0 }
+    };
+    let attempts = if nodes.placement == Some(Placement::Uniform) { (MOST_NODES_DRAWN / count).max(1) } else { 1 };
+    let place = |attempt| nodes.placement.map(|placement| placement.place(count, terrain, reader.seed, attempt));
+    let mut layouts = (0..attempts).filter_map(|attempt| place(attempt).or_else(|| given.clone())).map(movement);
+    let suits =
+        |movement: &Movement| !nodes.connected || Reach::Disk(movement.clone(), range).initial_graph().is_connected();
+    let problem = format!("none of {attempts} layout(s) is connected; raise radio.range or shrink the terrain");
+    Ok(Ground { movement: layouts.find(suits).ok_or_else(|| Invalid::new("nodes.connected", problem))?, trace })
+}
+
+fn read_trace(table: &Table, reader: &mut Reader, options: TraceOptions) -> Result<Recorded, Fault> {
+    let name = table.require("file", options.file, "\"movement.ns2\"")?;
+    let bytes = reader.files.bytes(&name).map_err(|problem| table.invalid("file", problem))?;
+    Ok(import::movement(&reader.files.path(&name), &bytes, &mut reader.file_warnings)?)
+}
+
+impl NodeOptions {
+    /// Settles the count, and returns the starting points unless a placement is to draw them.
+    fn resolve(&mut self, trace: Option<&Recorded>) -> Result<Option<Vec<Point>>, Invalid> {
+        let traced = trace.map(|trace| trace.paths.iter().map(|path| path[0].point).collect());
+        let clash = "the trace says where nodes start; leave this out";
+        Invalid::unless(trace.is_none() || self.positions.is_none(), "positions", clash)?;
+        let Some(starts): Option<Vec<Point>> = traced.or_else(|| self.positions.clone()) else {
+            Invalid::unless(
+                self.count.is_some(),
+                "count",
+                "it is missing; add [nodes] with a line such as count = 25",
+            )?;
+            self.placement.get_or_insert(Placement::Uniform);
+            return Ok(None);
+        };
+        let source = if trace.is_some() { "the trace has" } else { "nodes.positions lists" };
+        let problem = format!("there must be from 1 to {} nodes", limits::NODES);
+        Invalid::unless((1..=limits::NODES as usize).contains(&starts.len()), "positions", problem)?;
+        let problem = format!("{source} {} nodes; say the same here, or leave it out", starts.len());
+        Invalid::unless(*self.count.get_or_insert(starts.len() as u32) as usize == starts.len(), "count", problem)?;
+        // A trace is often laid over a scenario that has a placement, and replaces it.
+        Invalid::unless(
+            self.placement.take().is_none() || trace.is_some(),
+            "placement",
+            "give this or positions, not both",
+        )?;
+        Ok(Some(starts))
+    }
+}
+
+impl TerrainOptions {
+    /// The terrain starts at the origin, unless the nodes lie at negative coordinates or would not fit from there.
+    fn resolve(&mut self, count: u32, covered: Option<Rect>) -> Rect {
+        let usual = self.width.or(self.height).map_or((f64::from(count) * USUAL_AREA).sqrt().round(), |side| side.0);
+        let side = |given: &mut Option<Metres>, covered: Option<(f64, f64)>| {
+            let Some((low, high)) = covered else { return (0.0, given.get_or_insert(Metres(usual)).0) };
+            let size = given.get_or_insert(Metres((high - low).max(1.0))).0;
+            let start = if low < 0.0 || high > size && high - low <= size { low } else { 0.0 };
+            (start, start + size)
+        };
+        let (west, east) = side(&mut self.width, covered.map(|rect| (rect.west, rect.east)));
+        let (south, north) = side(&mut self.height, covered.map(|rect| (rect.south, rect.north)));
+        Rect { west, east, south, north }
+    }
+}

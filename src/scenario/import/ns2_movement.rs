@@ -1,0 +1,272 @@
+//! ns-2 movement files, read as ns-2 would execute them.
+
+use crate::id::NodeId;
+use crate::kernel::time::{Duration, Time};
+use crate::mobility::{Recorded, Waypoint};
+use crate::scenario::{LineError, limits};
+use crate::space::{FURTHEST, Point};
+
+#[derive(Clone, Copy)]
+enum Command {
+    /// The axis counts from 0. With a time, it is a jump after which the node rests.
+    Set {
+        axis: usize,
+        value: f64,
+    },
+    /// Four numbers are `x y z speed` in a file that sets `Z_`, and otherwise `x y speed status`.
+    Setdest {
+        x: f64,
+        y: f64,
+        third: f64,
+        fourth: Option<f64>,
+    },
+    Switch {
+        on: bool,
+    },
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    mentioned: bool,
+    start: Point,
+    timed: Vec<(Time, Command)>,
+}
+
+pub(super) fn read(text: &str, warnings: &mut Vec<LineError>) -> Result<Recorded, LineError> {
+    let (mut nodes, mut sets_z) = (Vec::<Node>::new(), false);
+    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
+        for statement in line.split('#').next().unwrap_or_default().split(';') {
+            let Some((id, time, command)) =
+                parse(statement.trim()).map_err(|problem| LineError::at(number, problem))?
+            else {
+                continue;
+            };
+            nodes.resize_with(nodes.len().max(id + 1), Node::default);
+            let node = &mut nodes[id];
+            node.mentioned = true;
+            sets_z |= matches!(command, Command::Set { axis: 2, .. });
+            match (time, command) {
+                (None, Command::Set { axis, value }) => *coordinate(&mut node.start, axis) = value,
+                _ => node.timed.push((time.unwrap_or(Time::ZERO), command)),
+            }
+        }
+    }
+    if nodes.is_empty() {
+        return Err(LineError::whole("it holds no movement; expected lines such as `$node_(0) set X_ 10`"));
+    }
+    let mut unmentioned = nodes.iter().enumerate().filter(|(_, node)| !node.mentioned).map(|(id, _)| id);
+    if let Some(first) = unmentioned.next() {
+        let problem =
+            format!("{} node(s), from node {first} on, are never mentioned and sit at (0, 0)", unmentioned.count() + 1);
+        warnings.push(LineError::whole(problem));
+    }
+
+    let (mut trace, mut moves, mut stalls) = (Recorded::default(), 0, 0);
+    for (id, mut node) in NodeId::all(nodes.len() as u32).zip(nodes) {
+        node.timed.sort_by_key(|(time, _)| *time);
+        let mut walker = Walker { path: vec![Waypoint { time: Time::ZERO, point: node.start }], off_since: None };
+        for (time, command) in node.timed {
+            match command {
+                Command::Set { axis, value } => walker.jump(time, axis, value),
+                Command::Setdest { x, y, third, fourth } => {
+                    let (z, speed) = fourth.filter(|_| sets_z).map_or((None, third), |speed| (Some(third), speed));
+                    moves += 1;
+                    stalls += usize::from(!walker.head_for(time, x, y, z, speed));
+                }
+                Command::Switch { on: false } => walker.off_since = walker.off_since.or(Some(time)),
+                Command::Switch { on: true } => {
+                    trace.silences.extend(walker.off_since.take().map(|off| (id, off, time)))
+                }
+            }
+        }
+        trace.silences.extend(walker.off_since.map(|off| (id, off, Time::NEVER)));
+        walker.path.shrink_to_fit();
+        trace.paths.push(walker.path);
+    }
+    if stalls * 2 > moves {
+        warnings.push(LineError::whole("most setdest lines name another point at speed 0, so those nodes do not move"));
+    }
+    Ok(trace)
+}
+
+fn coordinate(point: &mut Point, axis: usize) -> &mut f64 {
+    [&mut point.x, &mut point.y, &mut point.z].into_iter().nth(axis).expect("there are three axes")
+}
+
+/// A node, a time and a command; or none for a statement that moves nothing.
+fn parse(statement: &str) -> Result<Option<(usize, Option<Time>, Command)>, String> {
+    let (mut time, mut command) = (None, statement);
+    if statement.starts_with("$ns") {
+        let (head, rest) = statement.split_once(['"', '{']).ok_or_else(|| not_movement(statement))?;
+        let [_, "at", at] = head.split_whitespace().collect::<Vec<_>>()[..] else {
+            return Err(not_movement(statement));
+        };
+        let seconds = number(at, f64::MAX)?;
+        if seconds < 0.0 {
+            return Err(format!("the time {at} is negative"));
+        }
+        time = Some(Time::ZERO + Duration::from_secs_f64(seconds).min(limits::DURATION * 100));
+        command = rest.strip_suffix(['"', '}']).ok_or("a quote is not closed, or text follows it")?;
+    }
+    if command.contains('"') {
+        return Err("there is a stray quote".into());
+    }
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let node = match words[..] {
+        [] | ["set", "god_", ..] | ["$god_" | "$god", ..] => return Ok(None),
+        // BonnMotion's DisasterArea switches routing agents.
+        [agent, ..] if agent.contains("ragent") || agent.contains("rtagent") => return Ok(None),
+        [node, ..] => node.strip_prefix("$node").map(|rest| rest.trim_start_matches('_')),
+    };
+    let id = node.and_then(|node| node.strip_prefix('(')?.strip_suffix(')')?.parse::<u64>().ok());
+    let id = id.ok_or_else(|| not_movement(statement))?;
+    if id >= limits::NODES.into() {
+        return Err(format!("node {id} is beyond the limit of {} nodes", limits::NODES));
+    }
+    let command = match words[1..] {
+        ["set", axis @ ("X_" | "Y_" | "Z_"), value] => {
+            Command::Set { axis: usize::from(axis.as_bytes()[0] - b'X'), value: number(value, FURTHEST)? }
+        }
+        ["setdest", x, y, third] | ["setdest", x, y, third, _] => {
+            let fourth = words.get(5).map(|word| number(word, f64::MAX)).transpose()?;
+            let third = number(third, if fourth.is_some() { FURTHEST } else { f64::MAX })?;
+            if fourth.unwrap_or(third) < 0.0 {
+                return Err("the speed is negative".into());
+            }
+            Command::Setdest { x: number(x, FURTHEST)?, y: number(y, FURTHEST)?, third, fourth }
+        }
+        ["switch", state @ ("ON" | "OFF")] => Command::Switch { on: state == "ON" },
+        _ => return Err(not_movement(statement)),
+    };
+    Ok(Some((id as usize, time, command)))
+}
+
+fn not_movement(statement: &str) -> String {
+    let shown: String = statement.chars().take(80).collect();
+    format!(
+        "`{shown}` is not an ns-2 `set` or `setdest` line; a Tcl program must be run to write its movement out first"
+    )
+}
+
+fn number(word: &str, limit: f64) -> Result<f64, String> {
+    match word.parse::<f64>() {
+        Ok(number) if number.abs() <= limit => Ok(number),
+        Ok(number) if number.is_finite() => Err(format!("{word} is beyond the limit of {limit} m")),
+        _ => Err(format!("expected a finite number with a decimal point, found `{word}`")),
+    }
+}
+
+/// Turns departures into arrivals. Only the last waypoint can lie in the future.
+struct Walker {
+    path: Vec<Waypoint>,
+    off_since: Option<Time>,
+}
+
+impl Walker {
+    /// Ends whatever the node is doing, and returns where it is.
+    fn halt(&mut self, time: Time) -> Point {
+        let point = match self.path[..] {
+            [.., from, to] if to.time > time => {
+                self.path.pop();
+                from.point
+                    + (to.point - from.point) * ((time - from.time).as_secs_f64() / (to.time - from.time).as_secs_f64())
+            }
+            [.., last] => last.point,
+            [] => unreachable!("a path starts with the node's position"),
+        };
+        if self.path.last().is_some_and(|last| last.time < time) {
+            self.path.push(Waypoint { time, point });
+        }
+        point
+    }
+
+    fn jump(&mut self, time: Time, axis: usize, value: f64) {
+        let mut point = self.halt(time);
+        *coordinate(&mut point, axis) = value;
+        self.path.push(Waypoint { time, point });
+    }
+
+    /// At speed 0 the node stops where it is. Returns false if that keeps it from a point that is clearly elsewhere.
+    fn head_for(&mut self, time: Time, x: f64, y: f64, z: Option<f64>, speed: f64) -> bool {
+        let here = self.halt(time);
+        let there = Point { x, y, z: z.unwrap_or(here.z) };
+        let (distance, longest) = (here.distance(there), limits::DURATION * 100);
+        if speed > 0.0 && distance > 0.0 {
+            let share = (longest.as_secs_f64() * speed / distance).min(1.0);
+            let point = if share < 1.0 { here + (there - here) * share } else { there };
+            self.path.push(Waypoint { time: time + Duration::from_secs_f64(share * distance / speed), point });
+        }
+        speed > 0.0 || distance < 10.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mobility::Track;
+
+    fn positions(text: &str, node: usize, seconds: &[f64]) -> Vec<(f64, f64, f64)> {
+        let path = read(text, &mut Vec::new()).unwrap().paths.swap_remove(node);
+        let mut track = Track::new(Box::new(path.into_iter()));
+        let round = |value: f64| (value * 1e6).round() / 1e6;
+        let points = seconds.iter().map(|&secs| track.position(Time::ZERO + Duration::from_secs_f64(secs)));
+        points.map(|point| (round(point.x), round(point.y), round(point.z))).collect()
+    }
+
+    fn xs(text: &str, seconds: &[f64]) -> Vec<f64> {
+        positions(text, 0, seconds).iter().map(|point| point.0).collect()
+    }
+
+    #[test]
+    fn times_are_departures_and_a_new_leg_replaces_an_unfinished_one() {
+        let text =
+            "$ns_ at 20 \"$node_(0) setdest -50 0 5\"\n$ns_ at 10 \"$node_(0) setdest 1000 0 10\"\n$node_(0) set X_ 50";
+        assert_eq!(xs(text, &[0.0, 10.0, 15.0, 20.0, 30.0, 999.0]), [50.0, 50.0, 100.0, 150.0, 100.0, -50.0]);
+    }
+
+    #[test]
+    fn speed_zero_stops_the_node_where_it_is() {
+        let text = "$ns_ at 0 \"$node_(0) setdest 100 0 1\"\n$ns_ at 5 \"$node_(0) setdest 70 70 0\"";
+        assert_eq!(xs(text, &[5.0, 50.0]), [5.0, 5.0]);
+    }
+
+    #[test]
+    fn a_timed_set_jumps_and_stops_and_so_does_a_huge_speed() {
+        let text = "$ns_ at 0 \"$node_(0) setdest 100 0 1\"\n$ns_ at 5 \"$node_(0) set X_ 40\"\n\
+                    $ns_ at 9 \"$node_(0) setdest 900 0 1e9\"";
+        assert_eq!(xs(text, &[4.0, 5.0, 8.0, 9.001]), [4.0, 40.0, 40.0, 900.0]);
+    }
+
+    #[test]
+    fn four_numbers_are_three_dimensional_only_in_a_file_that_sets_z() {
+        let leg = "$ns_ at 0 \"$node_(0) setdest 0 30 40 5\"";
+        assert_eq!(positions(&format!("$node_(0) set Z_ 0\n{leg}"), 0, &[5.0]), [(0.0, 15.0, 20.0)]);
+        assert_eq!(positions(leg, 0, &[0.5]), [(0.0, 20.0, 0.0)]);
+    }
+
+    #[test]
+    fn hand_edits_and_statistics_are_accepted() {
+        let text = "# header\r\nset god_ [God instance]\r\n\t$node(1)  set X_ +1.5E1 ;# here\r\n$god_ set-dist 0 1 2\r\n\
+                    $ns at 1 \"$god_ set-dist 0 1 1\"\r\n$ns at 2.0 \"$node(1) switch OFF\" # parked\r\n";
+        let mut warnings = Vec::new();
+        let trace = read(text, &mut warnings).unwrap();
+        assert_eq!(trace.paths[1][0].point.x, 15.0);
+        assert_eq!(trace.silences, [(NodeId(1), Time::ZERO + Duration::from_secs(2), Time::NEVER)]);
+        assert!(warnings[0].problem.contains("node 0"));
+    }
+
+    #[test]
+    fn what_is_not_a_trace_is_refused_by_line() {
+        for (line, problem) in [
+            ("$ns_ at 1 \"$node_(0) setdest 1 1 1", "quote"),
+            ("$node_(0) set X_ nan", "finite"),
+            ("$node_($i) set X_ 1", "Tcl program"),
+            ("for {set i 0} {$i < 5} {incr i} {", "Tcl program"),
+            ("$node_(99999999) set X_ 1", "limit"),
+            ("$ns_ at 1 \"$node_(0) setdest 1 1 -1\"", "negative"),
+        ] {
+            let error = read(&format!("$node_(0) set Y_ 1\n{line}"), &mut Vec::new()).unwrap_err();
+            assert!(error.line == Some(2) && error.problem.contains(problem), "{line}: {error:?}");
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! Scenarios: reading their keys and the files that they name, and refusing what cannot run.
+
+mod document;
+mod error;
+mod faults;
+pub(crate) mod files;
+mod ground;
+pub(crate) mod import;
+pub(crate) mod limits;
+pub(crate) mod partition;
+mod protocols;
+pub(crate) mod reference;
+mod script;
+mod traffic;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use document::Document;
+use error::Fault;
+pub use error::InputError;
+pub(crate) use error::LineError;
+use files::Files;
+use serde_json::Value;
+
+use crate::checks::CheckOptions;
+use crate::id::NodeId;
+use crate::kernel::time::{Duration, Time};
+use crate::mobility::Movement;
+use crate::observe::Layer;
+use crate::options::{Invalid, Table};
+use crate::radio::RadioOptions;
+use crate::registry::{Entry, Registry};
+use crate::stack::Config;
+use crate::topology::Reach;
+
+const FORMAT: u32 = 1;
+/// A summary can be run as a scenario, so its format is known here.
+pub(crate) const SUMMARY_FORMAT: u32 = 1;
+
+crate::options! {
+    pub(crate) struct RunOptions {
+        /// The version of the scenario format.
+        format: u32 = FORMAT;
+        /// Selects every random draw.
+        seed: u64 = 1;
+        /// The simulated time. Required.
+        duration: Option<Duration> = None => Duration::from_nanos(1)..=limits::DURATION;
+        /// The first part of the run is left out of the metrics, though not out of the checks.
+        warm_up: Duration = Duration::ZERO;
+    }
+}
+
+crate::options! {
+    pub(crate) struct MetricOptions {
+        /// Whether to measure `mobility.factor`, whose cost is quadratic in the nodes. Default: only with an algorithm,
+        /// on at most 100 nodes and for at most 3 hours.
+        mobility_factor: Option<bool> = None;
+        /// Whether to measure link changes and partitions in a run without an algorithm.
+        topology: bool = false;
+    }
+}
+
+crate::options! {
+    pub(crate) struct TraceOptions {
+        /// What `--trace` adds to the algorithm's events: any of `messages`, `traffic`, `routing`, `link` and `mac`.
+        layers: Vec<Layer> = Vec::new();
+    }
+}
+
+/// The tables of a scenario, in the order in which they are printed.
+const TABLES: &[&str] = &[
+    "terrain",
+    "nodes",
+    "mobility",
+    "radio",
+    "mac",
+    "link",
+    "routing",
+    "transport",
+    "traffic",
+    "algorithm",
+    "script",
+    "faults",
+    "energy",
+    "checks",
+    "metrics",
+    "trace",
+    "inputs",
+];
+
+/// A scenario that is known to be able to run.
+pub struct Scenario {
+    pub(crate) config: Arc<Config>,
+    pub(crate) end: Time,
+    pub(crate) movement: Movement,
+    pub(crate) reach: Reach,
+    pub(crate) checks: CheckOptions,
+    pub(crate) follows_graph: bool,
+    pub(crate) mobility_factor: bool,
+    pub(crate) trace_layers: Vec<Layer>,
+    /// Every key, with defaults.
+    pub(crate) filled: Value,
+    /// What its paths are relative to, if it names any file.
+    pub(crate) input_folder: Option<PathBuf>,
+    warnings: Vec<InputError>,
+}
+
+/// What the readers of all tables share.
+struct Reader<'a> {
+    registry: &'a Registry,
+    files: Rc<Files>,
+    seed: u64,
+    end: Time,
+    warnings: Vec<Invalid>,
+    file_warnings: Vec<InputError>,
+}
+
+impl Scenario {
+    /// Checks a document, with the models of `registry`, and reads the files that it names.
+    pub fn new(document: &Document, registry: &Registry) -> Result<Scenario, InputError> {
+        Scenario::read(document, registry).map_err(|fault| match fault {
+            Fault::Key(invalid) => document.locate(invalid),
+            Fault::File(error) => error,
+        })
+    }
+
+    /// Reads a file, with the models that Terrane ships.
+    pub fn load(path: impl AsRef<Path>) -> Result<Scenario, InputError> {
+        Scenario::new(&Document::load(path)?, &Registry::standard())
+    }
+
+    /// Reads text, with the models that Terrane ships.
+    pub fn from_toml(text: &str) -> Result<Scenario, InputError> {
+        Scenario::new(&Document::parse(text)?, &Registry::standard())
+    }
+
+    /// What is legal but probably a mistake.
+    pub fn warnings(&self) -> &[InputError] {
+        &self.warnings
+    }
+
+    /// The scenario with every default filled in.
+    pub fn to_toml(&self) -> String {
+        let mut filled = self.filled.clone();
+        // Whoever saves this goes on to edit the inputs, so they are not pinned.
+        filled.as_object_mut().map(|keys| keys.shift_remove("inputs"));
+        toml::to_string(&filled).expect("settings write nothing that TOML lacks")
+    }
+
+    fn read(document: &Document, registry: &Registry) -> Result<Scenario, Fault> {
+        let mut whole = Table::new("", document.value.clone())?;
+        let root = &mut whole;
+        let run: RunOptions = root.read()?;
+        Invalid::unless(
+            run.format == FORMAT,
+            "format",
+            format!("this Terrane reads format {FORMAT}; a higher one needs an upgrade"),
+        )?;
+        root.reject_unknown(TABLES)?;
+        let duration = root.require("duration", run.duration, "\"10 min\"")?;
+        Invalid::unless(run.warm_up < duration, "warm_up", "it must be shorter than the duration")?;
+        let (seed, end, files) = (run.seed, Time::ZERO + duration, Rc::new(Files::new(&document.folder)));
+        let mut reader = Reader { registry, files, seed, end, warnings: Vec::new(), file_warnings: Vec::new() };
+
+        let mut doubts = Vec::new();
+        let (_, (phy, channel)) = root.section_with("radio", |radio: &mut RadioOptions| radio.resolve(&mut doubts))?;
+        reader.warnings.extend(doubts.into_iter().map(|doubt| doubt.inside("radio")));
+
+        let script = script::read(root)?;
+        let mut ground = ground::read(root, &mut reader, channel.ranges.decode, script.nodes())?;
+        let nodes = ground.movement.nodes();
+        let mac = protocols::mac(root, &mut reader, &script)?;
+        let reach = script.reach(nodes)?.unwrap_or_else(|| Reach::Disk(ground.movement.clone(), channel.ranges.decode));
+        let upper = protocols::upper(root, &mut reader, &reach, &mac, &script)?;
+        ground.movement.pinned =
+            upper.algorithm.as_ref().and_then(|a| a.profile.wires).map_or(0, |wires| wires.stations);
+        let reach = if let Reach::Disk(_, range) = reach { Reach::Disk(ground.movement.clone(), range) } else { reach };
+
+        let config = Config {
+            seed,
+            nodes,
+            warm_up: Time::ZERO + run.warm_up,
+            link: root.section("link")?,
+            transport: root.section("transport")?,
+            energy: root.section("energy")?,
+            flows: traffic::read(root, &mut reader, nodes)?,
+            faults: Arc::new(faults::read(root, &mut reader, &ground, mac.is_ideal())?),
+            router: upper.router,
+            hop_limit: upper.hop_limit,
+            algorithm: upper.algorithm,
+            phy,
+            channel,
+            mac,
+        };
+        let checks = root
+            .section_with("checks", |checks: &mut CheckOptions| {
+                checks.patience.get_or_insert(CheckOptions::usual_patience(nodes));
+                Ok(())
+            })?
+            .0;
+        let small = config.algorithm.is_some() && nodes <= 100 && duration <= Duration::from_secs(3 * 3600);
+        let (metrics, mobility_factor) = root
+            .section_with("metrics", |metrics: &mut MetricOptions| Ok(*metrics.mobility_factor.get_or_insert(small)))?;
+        let trace_layers = root.section::<TraceOptions>("trace")?.layers;
+        let input_folder =
+            reader.pin_inputs(root)?.then(|| std::path::absolute(document.folder.join(".")).ok()).flatten();
+
+        let mut filled = whole.finish()?;
+        for &table in TABLES {
+            let moved = filled.as_object_mut().and_then(|all| all.shift_remove(table));
+            moved.into_iter().for_each(|value| filled[table] = value);
+        }
+        let warnings = reader.warnings.into_iter().map(|warning| document.locate(warning)).chain(reader.file_warnings);
+        Ok(Scenario {
+            follows_graph: config.algorithm.is_some() || metrics.topology || mobility_factor,
+            config: Arc::new(config),
+            movement: ground.movement,
+            warnings: warnings.collect(),
+            end,
+            reach,
+            checks,
+            mobility_factor,
+            trace_layers,
+            filled,
+            input_folder,
+        })
+    }
+}
+
+impl Reader<'_> {
+    /// Builds the model that `key` names, or else `default`, from the rest of its table.
+    fn model<Build, T>(
+        &mut self,
+        table: &mut Table,
+        (key, default): (&'static str, Option<&str>),
+        entries: &[Entry<Build>],
+        build: impl FnOnce(&Entry<Build>, &mut Table, &mut Vec<Invalid>) -> Result<T, Invalid>,
+    ) -> Result<T, Invalid> {
+        let names: Vec<_> = entries.iter().map(|entry| entry.name).collect();
+        default.into_iter().for_each(|name| table.suggest(key, name.into()));
+        let chosen = table.choose(key, &names)?;
+        let entry = &entries[table.require(key, chosen, &format!("\"{}\"", names[0]))?];
+        table.record(key, entry.name);
+        let model = build(entry, table, &mut self.warnings)?;
+        let owner =
+            |key: &str| entries.iter().find(|other| (other.keys)().iter().any(|k| k.name == key)).map(|e| e.name);
+        self.warnings.extend(table.discard_foreign(entry.name, owner));
+        Ok(model)
+    }
+
+    /// Records the hashes of the files that were read, and checks them against those of an earlier run, if the
+    /// scenario came from one. Says whether there are any.
+    fn pin_inputs(&self, root: &mut Table) -> Result<bool, Invalid> {
+        let (pinned, hashes) = (root.take("inputs").unwrap_or_default(), self.files.hashes());
+        for (name, hash) in &hashes {
+            let problem = format!("{name} has changed since this run was made; restore it, or use --set 'inputs={{}}'");
+            Invalid::unless(pinned.get(name).is_none_or(|pinned| pinned == hash), "inputs", problem)?;
+        }
+        root.record("inputs", hashes.iter().map(|(name, hash)| (name, hash.as_str())).collect::<Value>());
+        Ok(!hashes.is_empty())
+    }
+}
+
+/// Fails unless the node exists.
+fn known_node(table: &Table, key: &str, node: NodeId, nodes: u32) -> Result<NodeId, Invalid> {
+    if node.0 < nodes { Ok(node) } else { Err(table.invalid(key, no_such_node(node, nodes))) }
+}
+
+fn no_such_node(node: NodeId, nodes: u32) -> String {
+    format!("there is no node {node}; the nodes are 0 to {}", nodes - 1)
+}

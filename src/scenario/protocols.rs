@@ -1,0 +1,157 @@
+//! `[mac]`, `[routing]` and `[algorithm]`, and whether they can work together.
+
+use std::sync::Arc;
+
+use super::script::Script;
+use super::{Reader, known_node};
+use crate::algorithm::{AlgorithmModel, Load, Problem, Routes, Setup, WorkloadOptions};
+use crate::id::NodeId;
+use crate::kernel::time::{Duration, Time};
+use crate::options::{Invalid, Setting, Table, keys};
+use crate::routing::RouterModel;
+use crate::stack::mac::MacModel;
+use crate::topology::Reach;
+
+crate::options! {
+    pub(crate) struct RoutingOptions {
+        /// A packet is dropped once it has crossed this many links.
+        hop_limit: u16 = 64 => 1..;
+    }
+}
+
+pub(super) fn mac(root: &mut Table, reader: &mut Reader, script: &Script) -> Result<MacModel, Invalid> {
+    let mut table = root.table("mac")?;
+    let (usual, macs) = (if script.needs_ideal() { "ideal" } else { "dcf" }, &reader.registry.macs);
+    let mac = reader.model(&mut table, ("protocol", Some(usual)), macs, |entry, table, _| {
+        if script.needs_ideal() && entry.name != "ideal" {
+            return Err(table.invalid("protocol", "a script's links and hop_delay need the ideal MAC; leave this out"));
+        }
+        for (key, delay) in ["min_delay", "max_delay"].into_iter().zip(script.hop_delay.iter().cycle()) {
+            if table.peek(key).is_some_and(|given| Duration::read(given) != Ok(*delay)) {
+                return Err(table.invalid(key, "it differs from script.hop_delay; give only one of them"));
+            }
+            table.suggest(key, delay.write());
+        }
+        (entry.build)(table)
+    })?;
+    root.close(table)?;
+    Ok(mac)
+}
+
+pub(super) struct Upper {
+    pub router: Option<RouterModel>,
+    pub hop_limit: u16,
+    pub algorithm: Option<AlgorithmModel>,
+}
+
+pub(super) fn upper(
+    root: &mut Table,
+    reader: &mut Reader,
+    reach: &Reach,
+    mac: &MacModel,
+    script: &Script,
+) -> Result<Upper, Invalid> {
+    let files = std::rc::Rc::clone(&reader.files);
+    let read_file = |name: &str| files.text(name);
+    let mut setup = Setup::new(reader.seed, mac.is_ideal(), reach, &read_file);
+    let mut table = root.table("algorithm")?;
+    let algorithm = (!table.is_empty()).then(|| algorithm(&mut table, reader, &mut setup, script)).transpose()?;
+    root.close(table)?;
+    let runs_workload = algorithm.as_ref().is_some_and(|algorithm| algorithm.workload.is_some());
+    Invalid::unless(
+        runs_workload || script.requests.is_empty(),
+        "script.requests",
+        "they need a mutual exclusion algorithm",
+    )?;
+
+    let mut table = root.table("routing")?;
+    let (usual, routers) = (algorithm.as_ref().map_or("none", |a| a.profile.usual_routing), &reader.registry.routers);
+    let (router, options) = reader.model(&mut table, ("protocol", Some(usual)), routers, |entry, table, _| {
+        if let Some(AlgorithmModel { name, profile, .. }) = &algorithm {
+            let (need, serves): (_, fn(&str, bool) -> bool) = match profile.routes {
+                Routes::Unused => ("", |_, _| true),
+                Routes::OnDemand => ("routes over several hops", |name, _| name != "none"),
+                Routes::Distances => ("the hop distance to every node", |_, proactive| proactive),
+            };
+            if !serves(entry.name, entry.build.proactive) {
+                let able: Vec<_> =
+                    routers.iter().filter(|r| serves(r.name, r.build.proactive)).map(|r| r.name).collect();
+                let problem =
+                    format!("{name} needs {need}, which {} does not give; use one of {}", entry.name, able.join(", "));
+                return Err(table.invalid("protocol", problem));
+            }
+        }
+        Ok(((entry.build.run)(table, &setup)?, table.read::<RoutingOptions>()?))
+    })?;
+    root.close(table)?;
+    Ok(Upper { router, hop_limit: options.hop_limit, algorithm })
+}
+
+fn algorithm(
+    table: &mut Table,
+    reader: &mut Reader,
+    setup: &mut Setup,
+    script: &Script,
+) -> Result<AlgorithmModel, Invalid> {
+    let (end, algorithms) = (reader.end, &reader.registry.algorithms);
+    reader.model(table, ("name", None), algorithms, |entry, table, warnings| {
+        let workload_keys = keys::<WorkloadOptions>();
+        let given: Vec<_> = workload_keys.iter().filter(|key| table.peek(key.name).is_some()).collect();
+        let mut workload: WorkloadOptions = table.read()?;
+        (setup.tokens, setup.critical_section) = (workload.tokens, workload.critical_section);
+        let mut model = (entry.build)(table, setup)?;
+        let Problem::Mutex { admits, resources } = model.profile.problem else {
+            let problem = format!("it has no effect with {}, which is not mutual exclusion", entry.name);
+            warnings.extend(given.iter().map(|key| table.invalid(key.name, &problem)));
+            workload_keys.iter().for_each(|key| table.record(key.name, None::<bool>));
+            return Ok(model);
+        };
+        if admits != workload.tokens {
+            let problem = format!("{} admits {admits} at a time; for more use krl or krl-forwarding", entry.name);
+            return Err(table.invalid("tokens", problem));
+        }
+        let stations = model.profile.wires.map_or(0, |wires| wires.stations);
+        workload.resources = resources;
+        complete_workload(table, &mut workload, stations..setup.nodes(), script)?;
+        if workload.stop_requests_at.is_some_and(|stop| Time::ZERO + stop > end) {
+            warnings.push(table.invalid("stop_requests_at", "it is after the end of the run"));
+        }
+        table.record_all(&mut workload);
+        model.workload = Some(Arc::new(workload));
+        Ok(model)
+    })
+}
+
+/// `hosts` are the nodes that can make requests.
+fn complete_workload(
+    table: &Table,
+    workload: &mut WorkloadOptions,
+    hosts: std::ops::Range<u32>,
+    script: &Script,
+) -> Result<(), Invalid> {
+    let load = *workload.load.get_or_insert(if script.requests.is_empty() { Load::Closed } else { Load::Scripted });
+    if load != Load::Scripted && !script.requests.is_empty() {
+        return Err(table.invalid("load", "the script lists requests, so it must be \"scripted\""));
+    } else if load == Load::Single && workload.think_time < Duration::from_millis(1) {
+        return Err(table.invalid("think_time", "a `single` load makes one request per think time; give at least 1 ms"));
+    }
+    let station = |node: NodeId| format!("node {node} is a station, and makes no requests");
+    workload.all_requesters = workload.requesters.clone().unwrap_or_else(|| hosts.clone().map(NodeId).collect());
+    workload.all_requesters.sort_unstable();
+    workload.all_requesters.dedup();
+    for &node in &workload.all_requesters {
+        if known_node(table, "requesters", node, hosts.end)?.0 < hosts.start {
+            return Err(table.invalid("requesters", station(node)));
+        }
+    }
+    for (index, request) in script.requests.iter().enumerate() {
+        let key = |key: &str| format!("script.requests.{index}.{key}");
+        Invalid::unless(request.node.0 < hosts.end, &key("node"), super::no_such_node(request.node, hosts.end))?;
+        Invalid::unless(request.node.0 >= hosts.start, &key("node"), station(request.node))?;
+        let problem = format!("the resources are 0 to {}", workload.resources - 1);
+        Invalid::unless(request.resource < workload.resources, &key("resource"), problem)?;
+    }
+    workload.script = script.requests.clone();
+    workload.script.sort_by_key(|request| (request.node, request.at));
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! Every table and key of a scenario, drawn from the same declarations that read them.
+
+use super::faults::{
+    CrashOptions, DelayOptions, FaultKind, LinkChoice, LossOptions, PartitionOptions, RadioOffOptions, RateOptions,
+    SpanOptions,
+};
+use super::ground::{NodeOptions, TerrainOptions};
+use super::protocols::RoutingOptions;
+use super::script::{ChangeOptions, RequestOptions, ScriptOptions};
+use super::traffic::FlowOptions;
+use super::{MetricOptions, RunOptions, TraceOptions};
+use crate::algorithm::WorkloadOptions;
+use crate::checks::CheckOptions;
+use crate::mobility::Settling;
+use crate::options::{Key, keys};
+use crate::radio::{EnergyOptions, RadioOptions};
+use crate::registry::{Entry, Registry};
+use crate::stack::LinkOptions;
+use crate::stack::transport::TransportOptions;
+
+pub(crate) struct Section {
+    /// Dotted; empty for the top level.
+    pub path: &'static str,
+    /// Whether it is a list of tables.
+    pub repeated: bool,
+    pub about: &'static str,
+    /// The keys that apply whatever the model.
+    pub keys: Vec<Key>,
+    /// The key that picks a model, and the models.
+    pub models: Option<(&'static str, Vec<Model>)>,
+}
+
+pub(crate) struct Model {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub keys: Vec<Key>,
+}
+
+fn models<Build>(entries: &[Entry<Build>]) -> Vec<Model> {
+    entries.iter().map(|entry| Model { name: entry.name, about: entry.about, keys: (entry.keys)() }).collect()
+}
+
+fn fault(kind: FaultKind) -> Model {
+    let (span, link, rate) = (keys::<SpanOptions>(), keys::<LinkChoice>(), keys::<RateOptions>());
+    let (about, keys) = match kind {
+        FaultKind::Crash => ("A node stops, and may restart", vec![keys::<CrashOptions>()]),
+        FaultKind::RadioOff => ("A node's radio is off", vec![keys::<RadioOffOptions>(), span]),
+        FaultKind::Cut => ("Nothing passes over one link", vec![link, span]),
+        FaultKind::Partition => ("Nothing passes between sets of nodes", vec![keys::<PartitionOptions>(), span]),
+        FaultKind::Loss => ("Frames are lost at random", vec![rate, keys::<LossOptions>(), link, span]),
+        FaultKind::Delay => {
+            ("On `ideal`, datagrams are late and out of order", vec![rate, keys::<DelayOptions>(), link, span])
+        }
+        FaultKind::Duplicate => ("On `ideal`, datagrams arrive twice", vec![rate, link, span]),
+    };
+    Model { name: kind.name(), about, keys: keys.concat() }
+}
+
+pub(crate) fn sections(registry: &Registry) -> Vec<Section> {
+    let plain = |path, about, keys| Section { path, repeated: false, about, keys, models: None };
+    let list = |path, about, keys| Section { repeated: true, ..plain(path, about, keys) };
+    let family = |path, about, keys, key, models| Section { models: Some((key, models)), ..plain(path, about, keys) };
+    let faults = FaultKind::ALL.iter().copied().map(fault).collect();
+    vec![
+        plain("", "The run", keys::<RunOptions>()),
+        plain("terrain", "The ground", keys::<TerrainOptions>()),
+        plain("nodes", "The nodes, numbered from 0", keys::<NodeOptions>()),
+        family(
+            "mobility",
+            "Movement; the default model is `static`",
+            keys::<Settling>(),
+            "model",
+            models(&registry.mobility),
+        ),
+        plain("radio", "The physical layer", keys::<RadioOptions>()),
+        family("mac", "Medium access; the default protocol is `dcf`", Vec::new(), "protocol", models(&registry.macs)),
+        plain("link", "The neighbour and link service", keys::<LinkOptions>()),
+        family(
+            "routing",
+            "Routing; the default is the algorithm's usual protocol, or `none`",
+            keys::<RoutingOptions>(),
+            "protocol",
+            models(&registry.routers),
+        ),
+        plain("transport", "Reliable delivery for algorithms", keys::<TransportOptions>()),
+        list("traffic.flows", "UDP flows. `traffic.flows` may instead name a file", keys::<FlowOptions>()),
+        family(
+            "algorithm",
+            "The algorithm. The common keys are the workload of mutual exclusion",
+            keys::<WorkloadOptions>(),
+            "name",
+            models(&registry.algorithms),
+        ),
+        plain("script", "A listed network, on the `ideal` MAC", keys::<ScriptOptions>()),
+        list("script.requests", "Listed requests", keys::<RequestOptions>()),
+        list("script.changes", "Listed link changes", keys::<ChangeOptions>()),
+        Section { repeated: true, ..family("faults", "Faults", Vec::new(), "kind", faults) },
+        plain("energy", "The radio's power in each state", keys::<EnergyOptions>()),
+        plain("checks", "Checks", keys::<CheckOptions>()),
+        plain("metrics", "Measures that cost time", keys::<MetricOptions>()),
+        plain("trace", "The trace", keys::<TraceOptions>()),
+    ]
+}

@@ -1,0 +1,168 @@
+//! The driver: it builds regions from a scenario, runs them epoch by epoch, and gathers the summary.
+
+mod gather;
+mod plan;
+mod summary;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+pub use plan::{Execution, Layout};
+pub(crate) use summary::Outcome;
+pub use summary::{ExecutionReport, Summary};
+
+use crate::checks::{Findings, Jury, LinkChangeRate, MobilityFactor};
+use crate::kernel::Failure;
+use crate::kernel::time::Time;
+use crate::observe::{Fates, Observation, Recorder};
+use crate::region::Regions;
+use crate::scenario::{InputError, Scenario};
+use crate::topology::{Changes, Topology};
+
+/// Why a run has no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// The way it was asked to run does not suit the scenario.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// A model panicked or broke causality.
+    #[error(transparent)]
+    Failure(#[from] Failure),
+    /// A result could not be written.
+    #[error(transparent)]
+    Output(#[from] std::io::Error),
+}
+
+/// Follows a run from outside, an epoch at a time.
+pub(crate) trait Spectator {
+    /// Whether it reads notes and the layers that `trace.layers` names.
+    fn wants_details(&self) -> bool {
+        false
+    }
+
+    /// The run has reached `now`. The observations are those since the last call, in their final order.
+    fn epoch(&mut self, _now: Time, _observations: &[Observation]) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    /// A flag that, once set, ends the run at once with a partial result.
+    fn interrupt(&self) -> Arc<AtomicBool> {
+        Arc::default()
+    }
+}
+
+impl Spectator for () {}
+
+/// Keeps every observation.
+impl Spectator for Vec<Observation> {
+    fn wants_details(&self) -> bool {
+        true
+    }
+
+    fn epoch(&mut self, _now: Time, observations: &[Observation]) -> std::io::Result<()> {
+        self.extend_from_slice(observations);
+        Ok(())
+    }
+}
+
+/// Runs a scenario. All of the summary but its `execution` is the same however it is run.
+///
+/// ```
+/// use terrane::{Execution, Scenario, Verdict};
+///
+/// let scenario = Scenario::from_toml(
+///     r#"
+///     duration = "1 min"
+///     nodes.positions = [[0, 0], [200, 0], [400, 0]]
+///     algorithm.name = "reverse-link"
+///     "#,
+/// )?;
+/// let summary = terrane::run(&scenario, &Execution::default())?;
+/// assert_eq!(summary.checks["mutex.safety"].verdict, Verdict::Held);
+/// # Ok::<(), terrane::RunError>(())
+/// ```
+pub fn run(scenario: &Scenario, execution: &Execution) -> Result<Summary, RunError> {
+    simulate(scenario, execution, &mut ()).map(|outcome| outcome.summary)
+}
+
+/// Everything that needs the true graph. It is followed only where something uses it.
+struct Overview {
+    topology: Topology,
+    jury: Jury,
+    link_changes: LinkChangeRate,
+}
+
+pub(crate) fn simulate(
+    scenario: &Scenario,
+    execution: &Execution,
+    spectator: &mut dyn Spectator,
+) -> Result<Outcome, RunError> {
+    let started = Instant::now();
+    let (config, plan) = (&scenario.config, execution.plan(scenario)?);
+    let (fates, interrupt) = (Arc::new(Fates::default()), spectator.interrupt());
+    let layers = spectator.wants_details().then_some(&scenario.trace_layers[..]);
+    let how = (plan.synchronisation, execution.lookahead, plan.threads);
+    let mut regions =
+        Regions::new(config, &scenario.movement, plan.cut.clone(), how, || Recorder::new(Arc::clone(&fates), layers))?;
+    regions.interrupt_on(Arc::clone(&interrupt));
+
+    let mut overview = (scenario.follows_graph || config.mac.is_ideal()).then(|| Overview {
+        topology: Topology::new(&scenario.reach, Arc::clone(&config.faults)),
+        jury: Jury::new(config, &scenario.checks),
+        link_changes: LinkChangeRate::new(config.warm_up),
+    });
+    let mut factor = scenario.mobility_factor.then(|| MobilityFactor::new(&scenario.movement, config.warm_up));
+    let (mut now, mut observations, mut partial) = (Time::ZERO, Vec::new(), false);
+    while now < scenario.end && !partial {
+        let mut end = (now + plan.epoch).min(if now < config.warm_up { config.warm_up } else { scenario.end });
+        let mut changes = overview.as_mut().map_or_else(Changes::default, |overview| overview.topology.advance(end));
+        let in_range = overview.iter().flat_map(|overview| overview.topology.pairs());
+        regions.run(now..end, &changes.links, in_range.chain(changes.contacts.iter().map(|c| (c.a, c.b))))?;
+        regions.take_observations(&mut observations);
+
+        partial = interrupt.load(Ordering::Relaxed);
+        if partial {
+            end = regions.rewind_to_slowest();
+            observations.retain(|observation| observation.time < end);
+            changes.forget_from(end);
+        }
+        if let Some(overview) = &mut overview {
+            overview.jury.follow(&changes.links, &observations);
+            overview.link_changes.follow(&changes.contacts);
+        }
+        factor.iter_mut().for_each(|factor| factor.sample_until(end));
+        spectator.epoch(end, &observations)?;
+        if now < config.warm_up && end == config.warm_up {
+            regions.end_warm_up(end);
+        }
+        now = end;
+    }
+
+    let mut findings = Findings::default();
+    regions.tidy(now);
+    // Before the regions go, and with them the packets that are still in flight.
+    gather::fates(&fates, &mut findings);
+    let (reports, effort) = regions.finalize();
+    let fingerprint = gather::stack(scenario, reports, now, &mut findings);
+    findings.set("mobility.factor", factor.and_then(|factor| factor.value()));
+    findings.set("mobility.link_changes", None::<f64>);
+    if let Some(overview) = overview {
+        overview.link_changes.conclude(now, &mut findings);
+        overview.jury.conclude(now, &mut findings);
+    }
+    let execution = ExecutionReport {
+        threads: plan.threads,
+        regions: plan.cut.regions(),
+        sync: plan.synchronisation.name().into(),
+        wall_s: started.elapsed().as_secs_f64(),
+        simulated_s: now.as_secs_f64(),
+        events: effort.events,
+        migrations: effort.migrations,
+        cross_region_messages: effort.messages,
+        input_folder: scenario.input_folder.clone(),
+        replay: None,
+    };
+    Ok(Outcome::new(scenario, fingerprint, findings, partial, execution))
+}

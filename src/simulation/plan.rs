@@ -1,0 +1,108 @@
+//! How a run is spread over threads and regions. None of it changes the result.
+
+use std::path::PathBuf;
+
+use crate::kernel::Synchronisation;
+use crate::kernel::time::Duration;
+use crate::region::{Cut, Lookahead};
+use crate::scenario::{InputError, Scenario, limits, partition};
+
+/// With fewer nodes each, threads spend more on agreeing than they gain.
+const NODES_PER_THREAD: u32 = 1000;
+
+/// How the terrain is cut into regions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// Equal rectangles.
+    Grid {
+        /// From west to east.
+        columns: u32,
+        /// From south to north.
+        rows: u32,
+    },
+    /// The rectangles of a partition file.
+    File(PathBuf),
+}
+
+/// How to run a scenario. Whatever is left as `None` is chosen to suit the scenario and the machine.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Execution {
+    /// Worker threads.
+    pub threads: Option<usize>,
+    /// The cut into regions.
+    pub regions: Option<Layout>,
+    /// The synchronisation algorithm.
+    pub sync: Option<Synchronisation>,
+    /// How far ahead regions promise.
+    pub lookahead: Lookahead,
+    /// The simulated time between two stops of all regions, at which nodes migrate.
+    pub epoch: Option<Duration>,
+}
+
+pub(super) struct Plan {
+    pub threads: usize,
+    pub cut: Cut,
+    pub synchronisation: Synchronisation,
+    pub epoch: Duration,
+}
+
+impl Execution {
+    /// One region on the caller's thread, as suits many runs side by side.
+    pub fn sequential() -> Execution {
+        Execution { threads: Some(1), ..Execution::default() }
+    }
+
+    /// Fails if it does not suit the scenario, as `run` would.
+    pub(crate) fn validate(&self, scenario: &Scenario) -> Result<(), InputError> {
+        self.plan(scenario).map(drop)
+    }
+
+    pub(super) fn plan(&self, scenario: &Scenario) -> Result<Plan, InputError> {
+        let terrain = scenario.movement.terrain;
+        if self.threads.is_some_and(|threads| !(1..=limits::THREADS).contains(&threads)) {
+            return Err(InputError::in_flag("--threads", format!("it must be from 1 to {}", limits::THREADS)));
+        }
+        if self.epoch.is_some_and(|epoch| epoch < Duration::from_micros(1)) {
+            return Err(InputError::in_flag("--epoch", "it must be at least 1 us"));
+        }
+        let cut = match &self.regions {
+            Some(Layout::Grid { columns, rows }) if !(1..=limits::REGIONS).contains(&columns.saturating_mul(*rows)) => {
+                return Err(InputError::in_flag("--regions", format!("there must be from 1 to {}", limits::REGIONS)));
+            }
+            Some(Layout::Grid { columns, rows }) => Some(Cut::grid(terrain, *columns, *rows)),
+            Some(Layout::File(path)) => Some(partition::read(path, terrain)?),
+            None => None,
+        };
+        let threads = match (self.sync, self.threads) {
+            (Some(Synchronisation::Sequential), _) => 1,
+            (_, Some(threads)) => threads,
+            (_, None) => useful_threads(scenario).min(cut.as_ref().map_or(usize::MAX, |cut| cut.regions() as usize)),
+        };
+        let usual = if threads > 1 { Synchronisation::NullMessage } else { Synchronisation::Sequential };
+        Ok(Plan {
+            threads,
+            cut: cut.unwrap_or_else(|| balanced_cut(scenario, threads as u32)),
+            synchronisation: self.sync.unwrap_or(usual),
+            epoch: self.epoch.unwrap_or(Duration::from_secs(1)),
+        })
+    }
+}
+
+fn useful_threads(scenario: &Scenario) -> usize {
+    let wanted = (scenario.config.nodes / NODES_PER_THREAD) as usize;
+    if wanted < 2 { 1 } else { wanted.min(std::thread::available_parallelism().map_or(1, usize::from)) }
+}
+
+/// Equal numbers of nodes, in the arrangement with the shortest borders.
+fn balanced_cut(scenario: &Scenario, regions: u32) -> Cut {
+    const SAMPLE: usize = 20_000;
+    let (terrain, starts) = (scenario.movement.terrain, &scenario.movement.starts);
+    let border =
+        |columns: u32| f64::from(columns - 1) * terrain.height() + f64::from(regions / columns - 1) * terrain.width();
+    let divisors = (1..=regions).filter(|columns| regions.is_multiple_of(*columns));
+    let columns = divisors.min_by(|a, b| border(*a).total_cmp(&border(*b))).unwrap_or(1);
+    let mut sample: Vec<_> = starts.iter().step_by(starts.len().div_ceil(SAMPLE)).copied().collect();
+    Cut::balanced(&mut sample, columns, regions / columns)
+}

@@ -1,0 +1,107 @@
+//! The result of a run.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::checks::{Check, Findings, Verdict};
+use crate::observe::{Histograms, Percentiles};
+use crate::scenario::{SUMMARY_FORMAT, Scenario};
+
+/// The result of a run, as `summary.json` holds it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of the file format.
+    pub format: u32,
+    /// The version of Terrane that made it.
+    pub version: String,
+    /// Whether the run was interrupted. Its figures then cover only `execution.simulated_s`.
+    pub partial: bool,
+    /// The scenario with every default filled in, and under `inputs` the SHA-256 of each file that it names.
+    pub scenario: Value,
+    /// A digest of what happened at every node, and when.
+    pub fingerprint: String,
+    /// Numbers by name; null where a ratio is undefined or a measure is switched off.
+    pub metrics: BTreeMap<String, Value>,
+    /// Latencies by name.
+    pub histograms: BTreeMap<String, Percentiles>,
+    /// Verdicts by name.
+    pub checks: BTreeMap<String, Check>,
+    /// How it was run: the only field that may differ between two runs of one scenario and seed.
+    pub execution: ExecutionReport,
+}
+
+/// How a run was executed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ExecutionReport {
+    /// Worker threads.
+    pub threads: usize,
+    /// Regions.
+    pub regions: u32,
+    /// The synchronisation algorithm.
+    pub sync: String,
+    /// Elapsed seconds, without reading the inputs.
+    pub wall_s: f64,
+    /// The simulated time that was reached.
+    pub simulated_s: f64,
+    /// Events handled by all regions.
+    pub events: u64,
+    /// Times that a node moved to another region.
+    pub migrations: u64,
+    /// Frames and packets sent from one region to another.
+    pub cross_region_messages: u64,
+    /// The folder that the scenario's paths are relative to, if it has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input_folder: Option<PathBuf>,
+    /// The command that repeats the run, if it came from one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
+}
+
+impl Summary {
+    /// A metric, unless it is missing or undefined.
+    pub fn metric(&self, name: &str) -> Option<f64> {
+        self.metrics.get(name)?.as_f64()
+    }
+
+    /// The checks that were violated, by name.
+    pub fn violations(&self) -> impl Iterator<Item = (&str, &Check)> {
+        self.checks.iter().filter(|(_, check)| check.verdict == Verdict::Violated).map(|(name, check)| (&**name, check))
+    }
+}
+
+/// The summary, and what is too bulky for it.
+pub(crate) struct Outcome {
+    pub summary: Summary,
+    pub histograms: Histograms,
+    /// The per-node table, by column.
+    pub columns: Vec<(&'static str, Vec<Option<f64>>)>,
+}
+
+impl Outcome {
+    pub(super) fn new(
+        scenario: &Scenario,
+        fingerprint: u64,
+        findings: Findings,
+        partial: bool,
+        execution: ExecutionReport,
+    ) -> Outcome {
+        let Findings { metrics, histograms, checks, columns } = findings;
+        let summary = Summary {
+            format: SUMMARY_FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            partial,
+            scenario: scenario.filled.clone(),
+            fingerprint: format!("{fingerprint:016x}"),
+            metrics,
+            histograms: histograms.iter().map(|(name, histogram)| (name.clone(), histogram.percentiles())).collect(),
+            checks,
+            execution,
+        };
+        Outcome { summary, histograms, columns }
+    }
+}

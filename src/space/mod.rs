@@ -1,0 +1,162 @@
+//! Points, rectangles, and the index that keeps the cost of a frame local.
+
+mod index;
+
+pub(crate) use index::Index;
+
+use serde_json::{Value, json};
+
+use crate::options::Setting;
+use crate::units::Metres;
+
+/// No coordinate may be further from the origin, in metres. Squares of distances then keep millimetres.
+pub(crate) const FURTHEST: f64 = 1e8;
+
+/// A position in metres, or a velocity in metres per second.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Point {
+    /// East.
+    pub x: f64,
+    /// North.
+    pub y: f64,
+    /// Up.
+    pub z: f64,
+}
+
+impl Point {
+    /// A point on the ground.
+    pub fn new(x: f64, y: f64) -> Point {
+        Point { x, y, z: 0.0 }
+    }
+
+    /// The straight-line distance in metres.
+    pub fn distance(self, other: Point) -> f64 {
+        self.distance_squared(other).sqrt()
+    }
+
+    #[inline]
+    pub(crate) fn distance_squared(self, other: Point) -> f64 {
+        (self - other).dot(self - other)
+    }
+
+    #[inline]
+    pub(crate) fn dot(self, other: Point) -> f64 {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+}
+
+impl std::ops::Add for Point {
+    type Output = Point;
+    #[inline]
+    fn add(self, other: Point) -> Point {
+        Point { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+    }
+}
+
+impl std::ops::Sub for Point {
+    type Output = Point;
+    #[inline]
+    fn sub(self, other: Point) -> Point {
+        Point { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+}
+
+impl std::ops::Mul<f64> for Point {
+    type Output = Point;
+    #[inline]
+    fn mul(self, factor: f64) -> Point {
+        Point { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+}
+
+impl Setting for Point {
+    fn read(value: &Value) -> Result<Self, String> {
+        let point = match Vec::<Metres>::read(value)?[..] {
+            [x, y] => Point::new(x.0, y.0),
+            [x, y, z] => Point { x: x.0, y: y.0, z: z.0 },
+            _ => return Err("expected [x, y] or [x, y, z] in metres".into()),
+        };
+        let near = [point.x, point.y, point.z].iter().all(|coordinate| coordinate.abs() <= FURTHEST);
+        near.then_some(point).ok_or_else(|| format!("a coordinate is beyond the limit of {}", Metres(FURTHEST)))
+    }
+
+    fn write(&self) -> Value {
+        if self.z == 0.0 { json!([self.x, self.y]) } else { json!([self.x, self.y, self.z]) }
+    }
+
+    fn schema() -> Value {
+        json!({ "type": "array", "items": Metres::schema(), "minItems": 2, "maxItems": 3 })
+    }
+}
+
+/// A rectangle on the ground, edges included, in metres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rect {
+    /// The least x.
+    pub west: f64,
+    /// The greatest x.
+    pub east: f64,
+    /// The least y.
+    pub south: f64,
+    /// The greatest y.
+    pub north: f64,
+}
+
+impl Rect {
+    /// Contains nothing, and is infinitely far from everything.
+    pub(crate) const EMPTY: Rect =
+        Rect { west: f64::INFINITY, east: f64::NEG_INFINITY, south: f64::INFINITY, north: f64::NEG_INFINITY };
+
+    pub(crate) fn at(point: Point) -> Rect {
+        Rect { west: point.x, east: point.x, south: point.y, north: point.y }
+    }
+
+    pub(crate) fn around(points: impl IntoIterator<Item = Point>) -> Rect {
+        points.into_iter().map(Rect::at).fold(Rect::EMPTY, Rect::union)
+    }
+
+    pub(crate) fn union(self, other: Rect) -> Rect {
+        Rect {
+            west: self.west.min(other.west),
+            east: self.east.max(other.east),
+            south: self.south.min(other.south),
+            north: self.north.max(other.north),
+        }
+    }
+
+    /// From west to east.
+    pub fn width(&self) -> f64 {
+        self.east - self.west
+    }
+
+    /// From south to north.
+    pub fn height(&self) -> f64 {
+        self.north - self.south
+    }
+
+    /// Whether the point, seen from above, is inside or on an edge.
+    pub fn contains(&self, point: Point) -> bool {
+        (self.west..=self.east).contains(&point.x) && (self.south..=self.north).contains(&point.y)
+    }
+
+    /// The point at these fractions of the width and the height.
+    pub fn point(&self, along: f64, up: f64) -> Point {
+        Point::new(self.west + along * self.width(), self.south + up * self.height())
+    }
+
+    /// Whether some point of this one may be within `distance` of some point of the other. Rounding errs towards yes.
+    #[inline]
+    pub(crate) fn is_near(&self, other: &Rect, distance: f64) -> bool {
+        // Plain comparisons, because `f64::max` also handles NaN and is several times slower.
+        let gap = |a: f64, b: f64| {
+            let larger = if a > b { a } else { b };
+            if larger > 0.0 { larger } else { 0.0 }
+        };
+        let dx = gap(other.west - self.east, self.west - other.east);
+        let dy = gap(other.south - self.north, self.south - other.north);
+        dx * dx + dy * dy <= (distance + ROUNDING) * (distance + ROUNDING)
+    }
+}
+
+/// More than the rounding error of any position, in metres.
+const ROUNDING: f64 = 1e-3;

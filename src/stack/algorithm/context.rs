@@ -1,0 +1,249 @@
+//! What an algorithm can do.
+
+use std::any::Any;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::workload::Workload;
+use super::{Algorithm, Class, Message, Routes, Token};
+use crate::faults::Status;
+use crate::id::NodeId;
+use crate::kernel::random::Random;
+use crate::kernel::time::{Duration, Time};
+use crate::observe::{Counter, Event, Layer, Tally};
+use crate::space::Point;
+use crate::stack::env::{Env, Parcel, address};
+use crate::stack::message::Payload;
+use crate::stack::network::Network;
+use crate::stack::packet::{Body, Client, Packet};
+use crate::stack::timers::Timers;
+use crate::stack::transport::Messenger;
+
+/// An algorithm's view of its own node.
+///
+/// However it is sent, a message to the node itself arrives at the same instant, after the handler has returned, and
+/// is not counted.
+pub struct Context<'a, A: Algorithm> {
+    pub(super) env: Env<'a>,
+    pub(super) network: &'a mut Network,
+    pub(super) messenger: &'a mut Messenger,
+    pub(super) options: &'a A::Options,
+    pub(super) timers: &'a mut Timers<A::Timer>,
+    pub(super) random: &'a mut Random,
+    pub(super) workload: &'a mut Option<Workload>,
+    pub(super) leader: &'a mut Option<NodeId>,
+}
+
+/// The node itself.
+impl<'a, A: Algorithm> Context<'a, A> {
+    crate::stack::timers::node_services!(A);
+
+    /// Every node but this one, in order.
+    pub fn others(&self) -> impl DoubleEndedIterator<Item = NodeId> + Clone + use<A> {
+        let me = self.me();
+        NodeId::all(self.nodes()).filter(move |node| *node != me)
+    }
+
+    /// Where this node is.
+    pub fn position(&self) -> Point {
+        self.env.leg.position(self.env.now)
+    }
+
+    /// How it moves, in metres per second.
+    pub fn velocity(&self) -> Point {
+        self.env.leg.velocity
+    }
+
+    /// The joules that its radio has used.
+    pub fn energy_used(&self) -> f64 {
+        let Env { config, me, now, .. } = self.env;
+        let on = config.faults.time_in(me, now, |status| status == Status::Up);
+        config
+            .energy
+            .joules(self.env.ledger.radio_time(self.env.radio, on, now).map(Duration::as_secs_f64))
+            .iter()
+            .sum()
+    }
+
+    /// Writes the node's one stable value, which survives a crash.
+    pub fn store<T: Any + Send>(&mut self, value: T) {
+        self.env.ledger.stable_storage = Some(Box::new(value));
+    }
+
+    /// The stable value, if one of this type was stored.
+    pub fn stored<T: Any>(&self) -> Option<&T> {
+        self.env.ledger.stable_storage.as_ref()?.downcast_ref()
+    }
+}
+
+/// Sending.
+impl<A: Algorithm> Context<'_, A> {
+    /// With links: the peers whose links are open, in order.
+    pub fn neighbours(&self) -> &[NodeId] {
+        self.network.link.neighbours()
+    }
+
+    /// With links: sends to a neighbour, in order and without gaps for as long as the link stays open. On a closed
+    /// link the message is dropped.
+    pub fn send(&mut self, peer: NodeId, message: A::Message) {
+        if let Some(payload) = self.outgoing(peer, message, true) {
+            self.network.link.send_on_link(&mut self.env, peer, Some((Client::Algorithm, payload)));
+        }
+    }
+
+    /// As [`send`](Self::send), for passing on another node's message: it counts as a hop but not as a new message.
+    pub fn relay(&mut self, peer: NodeId, message: A::Message) {
+        if let Some(payload) = self.outgoing(peer, message, false) {
+            self.network.link.send_on_link(&mut self.env, peer, Some((Client::Algorithm, payload)));
+        }
+    }
+
+    /// Sends once to whoever is in range. Nothing is acknowledged, so it may be lost.
+    pub fn broadcast(&mut self, message: A::Message) {
+        if let Some(payload) = self.outgoing(NodeId::BROADCAST, message, true) {
+            let packet = Packet::new(self.me(), NodeId::BROADCAST, Body::Datagram(payload));
+            self.messenger.broadcast(&mut self.env, self.network, packet);
+        }
+    }
+
+    /// Floods the network. Each other node gets the message at most once.
+    pub fn flood(&mut self, message: A::Message) {
+        if let Some(payload) = self.outgoing(NodeId::BROADCAST, message, true) {
+            self.messenger.flood(&mut self.env, self.network, None, payload);
+        }
+    }
+
+    /// Reaches one node by a flood: costly and best effort, but it needs no routing.
+    pub fn flood_to(&mut self, to: NodeId, message: A::Message) {
+        if let Some(payload) = self.outgoing(to, message, true) {
+            self.messenger.flood(&mut self.env, self.network, Some(to), payload);
+        }
+    }
+
+    /// With routing: sends to any node. The message may be lost, delayed, repeated or overtaken.
+    pub fn send_datagram(&mut self, to: NodeId, message: A::Message) {
+        if let Some(payload) = self.routed(to, message) {
+            let packet = Packet::new(self.me(), to, Body::Datagram(payload));
+            self.network.originate(&mut self.env, packet);
+        }
+    }
+
+    /// With routing: sends to any node, exactly once and in order per destination, however long a partition lasts.
+    /// Only a crash of either end breaks that.
+    pub fn send_reliably(&mut self, to: NodeId, message: A::Message) {
+        if let Some(payload) = self.routed(to, message) {
+            self.messenger.send_reliably(&mut self.env, self.network, to, payload);
+        }
+    }
+
+    /// With wires: sends from one station to another, in order and without loss.
+    pub fn send_wired(&mut self, to: NodeId, message: A::Message) {
+        let wires = self.env.config.wires().filter(|wires| self.me().0.max(to.0) < wires.stations);
+        let delay = wires.expect("`send_wired` is for two stations of a profile `with_wires`").delay;
+        if let Some(payload) = self.outgoing(to, message, true) {
+            self.env.recorder.add(Counter::WiredMessages, (payload.class() == Class::Algorithm).into());
+            let (from, at) = (self.me(), self.now() + delay);
+            let packet = Packet::new(from, to, Body::Datagram(payload));
+            self.env.post(to, at, Parcel { from, to, on_air_since: None, packet });
+        }
+    }
+
+    /// With distances: the hops to a node by the router's table, if it knows a route.
+    pub fn distance(&self, to: NodeId) -> Option<u32> {
+        self.network.distance(&self.env, to)
+    }
+
+    fn routed(&mut self, to: NodeId, message: A::Message) -> Option<Payload> {
+        let declared = self.env.config.algorithm.as_ref().is_some_and(|model| model.profile.routes != Routes::Unused);
+        assert!(declared, "routes are used, but the profile does not ask for them with `with_routing`");
+        self.outgoing(to, message, true)
+    }
+
+    /// Counts and traces a message, and returns it unless it is for this node.
+    fn outgoing(&mut self, to: NodeId, message: A::Message, new: bool) -> Option<Payload> {
+        assert!(to.0 < self.nodes() || to == NodeId::BROADCAST, "a message is sent to node {to}, which does not exist");
+        self.env.trace(
+            Layer::Messages,
+            "send",
+            || json!({ "to": address(to), "message": message.name(), "content": format!("{message:?}") }),
+        );
+        if to == self.me() {
+            self.messenger.send_to_self(&mut self.env, Arc::new(message));
+            return None;
+        }
+        if new {
+            self.env.recorder.add(Counter::Messages, (message.class() == Class::Algorithm).into());
+            self.env.recorder.tally(Tally::Messages, message.name(), 1);
+        }
+        Some(Arc::new(message))
+    }
+}
+
+/// Telling the application and the checkers.
+impl<A: Algorithm> Context<'_, A> {
+    /// Whether the application has asked for the critical section and is not yet inside.
+    pub fn is_waiting(&self) -> bool {
+        self.workload.as_ref().is_some_and(Workload::is_waiting)
+    }
+
+    /// Whether it is inside.
+    pub fn is_inside(&self) -> bool {
+        self.workload.as_ref().is_some_and(Workload::is_inside)
+    }
+
+    /// The resource of the application's latest request, counting from 0.
+    pub fn resource(&self) -> u32 {
+        self.workload.as_ref().map_or(0, Workload::resource)
+    }
+
+    /// Lets the waiting application in. [`Algorithm::release`] is called when it leaves.
+    pub fn enter(&mut self) {
+        self.workload.as_mut().expect("`enter` is for a mutual exclusion profile").enter(&mut self.env);
+    }
+
+    /// Throws the application out, as when a lease is lost. [`Algorithm::release`] is not called.
+    pub fn leave_early(&mut self) {
+        self.workload.as_mut().expect("`leave_early` is for a mutual exclusion profile").leave(&mut self.env, true);
+    }
+
+    /// Says whom this node now takes for its leader.
+    pub fn set_leader(&mut self, leader: Option<NodeId>) {
+        if std::mem::replace(self.leader, leader) != leader {
+            self.env.observe(Event::Leader(leader));
+        }
+    }
+
+    /// Says that this node now holds a token: it accepted or created it.
+    pub fn token_taken(&mut self, token: Token) {
+        self.env.observe(Event::TokenTaken(token));
+    }
+
+    /// Says that it has sent a token away.
+    pub fn token_passed(&mut self, token: Token, to: NodeId) {
+        self.env.observe(Event::TokenPassed(token, to));
+    }
+
+    /// Says that it has destroyed a token that a newer epoch replaces.
+    pub fn token_destroyed(&mut self, token: Token) {
+        self.env.observe(Event::TokenDestroyed(token));
+    }
+
+    /// Adds one to the metric `algorithm.<name>`.
+    pub fn count(&mut self, name: &'static str) {
+        self.env.recorder.tally(Tally::Algorithm, name, 1);
+    }
+
+    /// Adds a value to the histogram `algorithm.<name>`.
+    pub fn record(&mut self, name: &'static str, span: Duration) {
+        self.env.recorder.time_named(Tally::Algorithm, name, span);
+    }
+
+    /// Writes a `note` event to the trace. Without a trace the text is not even formatted.
+    pub fn note(&mut self, text: impl Display) {
+        if self.env.recorder.takes_notes() {
+            self.env.detail("note", json!({ "text": text.to_string() }));
+        }
+    }
+}

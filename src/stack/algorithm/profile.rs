@@ -1,0 +1,106 @@
+//! What an algorithm says about itself before the run.
+
+use std::sync::Arc;
+
+use crate::kernel::time::Duration;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Problem {
+    Mutex {
+        admits: u32,
+        resources: u32,
+    },
+    /// With values, the right leader of a component is its member with the greatest (value, id); without, any member.
+    Election {
+        #[expect(dead_code, reason = "no check reads it yet")]
+        values: Option<Arc<[i64]>>,
+    },
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Routes {
+    Unused,
+    OnDemand,
+    Distances,
+}
+
+/// Nodes `0..stations` stand still and are joined by wires.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Wires {
+    pub stations: u32,
+    pub delay: Duration,
+}
+
+/// The problem that an algorithm solves, which selects the workload and the checks, and the services that it needs.
+/// It pays only for those.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub(crate) problem: Problem,
+    pub(crate) links: bool,
+    pub(crate) routes: Routes,
+    pub(crate) usual_routing: &'static str,
+    pub(crate) tokens: bool,
+    pub(crate) survives_crashes: bool,
+    pub(crate) wires: Option<Wires>,
+}
+
+impl Profile {
+    /// Neither mutual exclusion nor election: no workload, and none of their checks.
+    pub fn other() -> Profile {
+        Profile {
+            problem: Problem::Other,
+            links: false,
+            routes: Routes::Unused,
+            usual_routing: "none",
+            tokens: false,
+            survives_crashes: false,
+            wires: None,
+        }
+    }
+
+    /// Mutual exclusion: one node inside at a time.
+    pub fn mutex() -> Profile {
+        Profile::k_mutex(1, 1)
+    }
+
+    /// At most `admits` nodes inside each of `resources` independent critical sections.
+    pub fn k_mutex(admits: u32, resources: u32) -> Profile {
+        Profile { problem: Problem::Mutex { admits, resources: resources.max(1) }, ..Profile::other() }
+    }
+
+    /// Leader election. With `values`, one per node, each component must elect its greatest (value, id).
+    pub fn election(values: Option<Vec<i64>>) -> Profile {
+        Profile { problem: Problem::Election { values: values.map(Arc::from) }, ..Profile::other() }
+    }
+
+    /// It uses the link service: neighbours, link notices and `send`. On a radio that costs beacons.
+    pub fn with_links(self) -> Profile {
+        Profile { links: true, ..self }
+    }
+
+    /// It sends datagrams or reliable messages to any node. `usual` is the protocol used unless the scenario names one.
+    pub fn with_routing(self, usual: &'static str) -> Profile {
+        Profile { routes: Routes::OnDemand, usual_routing: usual, ..self }
+    }
+
+    /// As [`with_routing`](Self::with_routing), and it also reads hop distances, which takes a proactive protocol.
+    pub fn with_distances(self, usual: &'static str) -> Profile {
+        Profile { routes: Routes::Distances, usual_routing: usual, ..self }
+    }
+
+    /// It reports its tokens, so their conservation is checked.
+    pub fn with_tokens(self) -> Profile {
+        Profile { tokens: true, ..self }
+    }
+
+    /// Nodes `0..stations` are fixed stations that make no requests, joined by wires with this positive delay.
+    pub fn with_wires(self, stations: u32, delay: Duration) -> Profile {
+        Profile { wires: Some(Wires { stations, delay }), ..self }
+    }
+
+    /// It claims to keep its promises through crashes and restarts, not only through partitions and loss.
+    pub fn surviving_crashes(self) -> Profile {
+        Profile { survives_crashes: true, ..self }
+    }
+}

@@ -1,0 +1,189 @@
+//! All that a layer can see and do while its node handles one event.
+
+use std::any::Any;
+
+use serde_json::{Value, json};
+
+use super::config::Config;
+use super::mac::Frame;
+use super::packet::{Body, Packet};
+use crate::id::{NodeId, Purpose};
+use crate::kernel::random::Random;
+use crate::kernel::time::{Duration, Time};
+use crate::mobility::Leg;
+use crate::observe::{DropCause, Event, Fingerprint, Layer, Observation, Recorder, Tally};
+use crate::radio::Radio;
+
+/// What outlives a node's crash.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    pub fingerprint: Fingerprint,
+    /// Frames are counted apart from timers, so that removing a needless timer changes no result.
+    pub frames: u64,
+    pub timers: u64,
+    pub restarts: u32,
+    /// Counts each frame in full from its start.
+    pub time_sending: Duration,
+    pub sending_until: Time,
+    pub stable_storage: Option<Box<dyn Any + Send>>,
+}
+
+impl Ledger {
+    /// The time spent sending, receiving and idle until `now`.
+    pub fn radio_time(&self, radio: &Radio, on: Duration, now: Time) -> [Duration; 3] {
+        let (sending, receiving) = (self.time_sending - (self.sending_until - now), radio.time_receiving(now));
+        [sending, receiving, on - sending - receiving]
+    }
+}
+
+/// The layer that a timer belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Mac,
+    Jitter,
+    LinkService,
+    Router,
+    Transport,
+    Traffic,
+    Workload,
+    Algorithm,
+}
+
+/// A packet that goes straight to one node, on the ideal network or over a wire.
+#[derive(Debug)]
+pub(crate) struct Parcel {
+    pub from: NodeId,
+    /// The next hop, which is not the receiver if it is a broadcast or is overheard.
+    pub to: NodeId,
+    /// None over a wire.
+    pub on_air_since: Option<Time>,
+    pub packet: Packet,
+}
+
+/// What a node asks of its region.
+#[derive(Debug)]
+pub(crate) enum Output {
+    /// Timers are never removed from the queue; their owners ignore tokens that they have given up.
+    Timer {
+        at: Time,
+        number: u64,
+        owner: Owner,
+        token: u64,
+    },
+    /// Wake the MAC, which will then cause no onset for at least `lead`.
+    MacTimer {
+        at: Time,
+        lead: Duration,
+    },
+    Transmit {
+        on_air: Time,
+        end: Time,
+        intact: bool,
+        number: u64,
+        frame: Frame,
+    },
+    Post {
+        to: NodeId,
+        at: Time,
+        number: u64,
+        parcel: Box<Parcel>,
+    },
+}
+
+pub(crate) struct Env<'a> {
+    pub now: Time,
+    pub me: NodeId,
+    pub config: &'a Config,
+    pub radio: &'a mut Radio,
+    pub leg: &'a Leg,
+    pub ledger: &'a mut Ledger,
+    pub recorder: &'a mut Recorder,
+    pub outputs: &'a mut Vec<Output>,
+}
+
+impl Env<'_> {
+    pub fn reborrow(&mut self) -> Env<'_> {
+        let Env { now, me, config, leg, .. } = *self;
+        Env {
+            now,
+            me,
+            config,
+            leg,
+            radio: self.radio,
+            ledger: self.ledger,
+            recorder: self.recorder,
+            outputs: self.outputs,
+        }
+    }
+
+    pub fn stream(&self, purpose: Purpose) -> Random {
+        purpose.stream_after(self.ledger.restarts, self.config.seed, self.me)
+    }
+
+    /// Sets a timer with a token that was never used before, and returns it.
+    pub fn wake(&mut self, owner: Owner, at: Time) -> u64 {
+        let token = self.ledger.timers;
+        self.wake_with(owner, at, token);
+        token
+    }
+
+    pub fn wake_with(&mut self, owner: Owner, at: Time, token: u64) {
+        self.outputs.push(Output::Timer { at, number: self.ledger.timers, owner, token });
+        self.ledger.timers += 1;
+    }
+
+    pub fn next_frame_number(&mut self) -> u64 {
+        self.ledger.frames += 1;
+        self.ledger.frames
+    }
+
+    pub fn post(&mut self, to: NodeId, at: Time, parcel: Parcel) {
+        let number = self.next_frame_number();
+        self.outputs.push(Output::Post { to, at, number, parcel: Box::new(parcel) });
+    }
+
+    pub fn observe(&mut self, event: Event) {
+        self.ledger.fingerprint.add_event(self.now, &event);
+        self.recorder.observations.push(Observation { time: self.now, node: self.me, event });
+    }
+
+    /// Adds to the trace without touching the fingerprint.
+    pub fn detail(&mut self, name: &'static str, fields: Value) {
+        let event = Event::Detail(name, Box::new(fields));
+        self.recorder.observations.push(Observation { time: self.now, node: self.me, event });
+    }
+
+    #[inline]
+    pub fn trace(&mut self, layer: Layer, name: &'static str, fields: impl FnOnce() -> Value) {
+        if self.recorder.traces(layer) {
+            self.detail(name, fields());
+        }
+    }
+
+    /// Every layer that discards a packet says why.
+    pub fn discard(&mut self, packet: Packet, cause: DropCause) {
+        let layer = match &packet.body {
+            Body::Udp { fate, sent, .. } => {
+                match fate {
+                    Some(fate) => fate.drop_copy(self.now, cause),
+                    None if *sent >= self.config.warm_up => self.recorder.fates.count_drop(cause),
+                    None => {}
+                }
+                Layer::Traffic
+            }
+            _ => {
+                self.recorder.tally(Tally::OtherDrops, cause.name(), 1);
+                Layer::Routing
+            }
+        };
+        self.trace(layer, "drop", || {
+            let destination = address(packet.destination);
+            json!({ "packet": packet.name(), "source": packet.source, "destination": destination, "cause": cause.name() })
+        });
+    }
+}
+
+/// An address as the trace prints it.
+pub(crate) fn address(node: NodeId) -> Value {
+    if node == NodeId::BROADCAST { "broadcast".into() } else { node.0.into() }
+}

@@ -1,0 +1,100 @@
+//! A frame on the air, and how it gets there.
+
+use serde_json::json;
+
+use crate::id::NodeId;
+use crate::kernel::time::{Duration, Time};
+use crate::observe::{Counter, Layer};
+use crate::radio::{Phy, Rate};
+use crate::stack::env::{Env, Output, address};
+use crate::stack::packet::Packet;
+
+/// The MAC header and checksum of a data frame.
+pub(super) const DATA_OVERHEAD: u32 = 28;
+/// LLC/SNAP, which starts the body.
+pub(super) const LLC_BYTES: u32 = 8;
+const RTS_BYTES: u32 = 20;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Frame {
+    pub from: NodeId,
+    pub to: NodeId,
+    /// The Duration field: how long others should keep quiet after it.
+    pub reserves: Duration,
+    pub rate: Rate,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Kind {
+    Rts,
+    Cts,
+    Ack,
+    Data { part: Part, packet: Packet },
+}
+
+/// Which piece of which packet a data frame holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Part {
+    /// Wider than the standard's 12 bits, so that a wrap can never pass a new frame off as a repeat.
+    pub sequence: u32,
+    pub fragment: u32,
+    pub body_bytes: u16,
+    pub more: bool,
+    pub retry: bool,
+}
+
+impl Frame {
+    pub fn bytes(&self) -> u32 {
+        match &self.kind {
+            Kind::Rts => RTS_BYTES,
+            Kind::Cts | Kind::Ack => Phy::ANSWER_BYTES,
+            Kind::Data { part, .. } => DATA_OVERHEAD + u32::from(part.body_bytes),
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self.kind {
+            Kind::Rts => "rts",
+            Kind::Cts => "cts",
+            Kind::Ack => "ack",
+            Kind::Data { .. } => "data",
+        }
+    }
+
+    pub fn is_ack(&self) -> bool {
+        matches!(self.kind, Kind::Ack)
+    }
+
+    /// Whether its receiver may send after SIFS.
+    pub fn asks_for_answer(&self) -> bool {
+        self.to != NodeId::BROADCAST && !self.is_ack()
+    }
+
+    /// The packet that it completes.
+    pub fn packet(&self) -> Option<&Packet> {
+        if let Kind::Data { part: Part { more: false, .. }, packet } = &self.kind { Some(packet) } else { None }
+    }
+
+    /// Commits the radio to sending it at `on_air`. If a fault will cut it, it is announced with its true end.
+    pub(super) fn transmit(self, env: &mut Env, on_air: Time) {
+        let (phy, bytes) = (&env.config.phy, self.bytes());
+        let whole = on_air + phy.airtime(bytes, self.rate);
+        let cut = env.config.faults.next_change(env.me, env.now).map_or(Time::NEVER, |(time, _)| time);
+        // Promises rest on no signal being shorter than the shortest frame.
+        let end = whole.min(cut.max(on_air + phy.shortest));
+        env.radio.start_sending(env.now);
+        env.ledger.time_sending += end - on_air;
+        env.ledger.sending_until = end;
+        count_frame(env, self.name(), self.to, bytes);
+        let number = env.next_frame_number();
+        env.outputs.push(Output::Transmit { on_air, end, intact: whole <= cut, number, frame: self });
+    }
+}
+
+pub(super) fn count_frame(env: &mut Env, kind: &str, to: NodeId, bytes: u32) {
+    env.recorder.add(Counter::Frames, 1);
+    env.recorder.add(Counter::FrameBytes, bytes.into());
+    env.ledger.fingerprint.add(env.now, u64::from(bytes) << 32 | u64::from(to.0));
+    env.trace(Layer::Mac, "frame_send", || json!({ "frame": kind, "to": address(to), "bytes": bytes }));
+}

@@ -1,0 +1,48 @@
+//! Messages are plain Rust values with a stated size on the wire.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::sync::Arc;
+
+/// What a message is counted as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Class {
+    /// The algorithm proper, such as a request or a token: counted in messages and hops per entry.
+    Algorithm,
+    /// Finding or keeping routes, such as a height update: counted with the router's packets.
+    Routing,
+    /// Everything else, such as beacons, acknowledgements and rescues.
+    Control,
+}
+
+/// Something that nodes send each other.
+pub trait Message: Any + Debug + Send + Sync {
+    /// Its kind, for counters and traces, such as `"Request"`.
+    fn name(&self) -> &'static str;
+
+    /// Its size on the wire, without the headers of the layers below. A large message is fragmented.
+    fn bytes(&self) -> u32;
+
+    /// What it is counted as. A router's messages always count as routing.
+    fn class(&self) -> Class {
+        Class::Algorithm
+    }
+
+    /// Whether the link service should deliver it even though the link was reset since it was sent.
+    fn outlives_link(&self) -> bool {
+        false
+    }
+}
+
+/// A message of a type that only its own layer knows.
+pub(crate) type Payload = Arc<dyn Message>;
+
+pub(crate) fn downcast<M: Message>(payload: &Payload) -> Option<&M> {
+    (&**payload as &dyn Any).downcast_ref()
+}
+
+/// For the layer that made the payload.
+pub(crate) fn unpack<M: Message + Clone>(payload: &Payload) -> M {
+    downcast::<M>(payload).expect("every node runs the same protocols").clone()
+}

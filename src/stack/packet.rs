@@ -1,0 +1,151 @@
+//! A network-layer packet.
+
+use std::sync::Arc;
+
+use super::link_service::LinkHeader;
+use super::message::{Class, Message, Payload, downcast};
+use super::transport::{FloodId, Segment};
+use crate::id::NodeId;
+use crate::kernel::time::Time;
+use crate::observe::Fate;
+
+const IP_BYTES: u32 = 20;
+const UDP_BYTES: u32 = 8;
+
+/// A packet on its way. A router sees its addresses, and may attach a header of its own.
+#[derive(Clone, Debug)]
+pub struct Packet {
+    pub(crate) source: NodeId,
+    pub(crate) destination: NodeId,
+    pub(crate) hops: u16,
+    /// From the IP header on, without the router's header.
+    bytes: u32,
+    header: Option<Payload>,
+    pub(crate) body: Body,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Body {
+    /// Only unicast packets sent after the warm-up have a fate.
+    Udp {
+        flow: u32,
+        bytes: u32,
+        sent: Time,
+        fate: Option<Arc<Fate>>,
+    },
+    Beacon {
+        restarts: u32,
+    },
+    /// Without content it only tells the peer of a new incarnation.
+    Link {
+        header: LinkHeader,
+        content: Option<(Client, Payload)>,
+    },
+    Routing(Payload),
+    /// For the algorithm: routed, or broadcast over one hop.
+    Datagram(Payload),
+    Flood {
+        id: FloodId,
+        target: Option<NodeId>,
+        payload: Payload,
+    },
+    Reliable(Segment),
+}
+
+/// Who uses the link service.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Client {
+    Router,
+    Algorithm,
+}
+
+impl Body {
+    fn payload(&self) -> Option<&Payload> {
+        match self {
+            Body::Udp { .. } | Body::Beacon { .. } => None,
+            Body::Link { content, .. } => content.as_ref().map(|(_, payload)| payload),
+            Body::Routing(payload) | Body::Datagram(payload) | Body::Flood { payload, .. } => Some(payload),
+            Body::Reliable(segment) => segment.payload(),
+        }
+    }
+
+    fn bytes(&self) -> u32 {
+        let own = match self {
+            Body::Udp { bytes, .. } => *bytes,
+            Body::Beacon { .. } => 4,
+            Body::Link { .. } => 8,
+            Body::Routing(_) | Body::Datagram(_) => 0,
+            Body::Flood { .. } => 12,
+            Body::Reliable(_) => 12,
+        };
+        (UDP_BYTES + own).saturating_add(self.payload().map_or(0, |payload| payload.bytes()))
+    }
+}
+
+impl Packet {
+    pub(crate) fn new(source: NodeId, destination: NodeId, body: Body) -> Packet {
+        Packet { source, destination, hops: 0, bytes: body.bytes().saturating_add(IP_BYTES), header: None, body }
+    }
+
+    /// The node that made it.
+    pub fn source(&self) -> NodeId {
+        self.source
+    }
+
+    /// The node that it is for.
+    pub fn destination(&self) -> NodeId {
+        self.destination
+    }
+
+    /// The links that it has crossed.
+    pub fn hops(&self) -> u32 {
+        self.hops.into()
+    }
+
+    /// Its size from the IP header on.
+    pub fn bytes(&self) -> u32 {
+        self.bytes.saturating_add(self.header.as_ref().map_or(0, |header| header.bytes()))
+    }
+
+    /// The router's header, such as a source route, if it has one of this type.
+    pub fn header<H: Message>(&self) -> Option<&H> {
+        downcast(self.header.as_ref()?)
+    }
+
+    /// Attaches or replaces the router's header. Its bytes go on the air.
+    pub fn set_header(&mut self, header: impl Message) {
+        self.header = Some(Arc::new(header));
+    }
+
+    /// The router's own message, if that is what it carries.
+    pub fn message<M: Message>(&self) -> Option<&M> {
+        if let Body::Routing(payload) = &self.body { downcast(payload) } else { None }
+    }
+
+    /// Whether the destination will answer, so that it needs a route back.
+    pub fn expects_answer(&self) -> bool {
+        matches!(&self.body, Body::Reliable(segment) if segment.payload().is_some())
+    }
+
+    pub(crate) fn is_link_frame(&self) -> bool {
+        matches!(self.body, Body::Link { .. })
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        match &self.body {
+            Body::Udp { .. } => "udp",
+            Body::Beacon { .. } => "beacon",
+            Body::Link { content: None, .. } => "link_reset",
+            body => body.payload().map_or("ack", |payload| payload.name()),
+        }
+    }
+
+    /// None for the packets of flows.
+    pub(crate) fn class(&self) -> Option<Class> {
+        match &self.body {
+            Body::Udp { .. } => None,
+            Body::Routing(_) | Body::Link { content: Some((Client::Router, _)), .. } => Some(Class::Routing),
+            body => Some(body.payload().map_or(Class::Control, |payload| payload.class())),
+        }
+    }
+}

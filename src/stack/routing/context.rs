@@ -1,0 +1,77 @@
+//! What a router can do.
+
+use std::sync::Arc;
+
+use super::{DropCause, Packet, Router};
+use crate::id::NodeId;
+use crate::kernel::random::Random;
+use crate::kernel::time::{Duration, Time};
+use crate::observe::{Latency, Tally};
+use crate::stack::data_link::DataLink;
+use crate::stack::env::Env;
+use crate::stack::packet::{Body, Client};
+use crate::stack::timers::Timers;
+
+/// A router's view of its own node.
+pub struct Context<'a, R: Router> {
+    pub(super) env: Env<'a>,
+    pub(super) link: &'a mut DataLink,
+    pub(super) options: &'a R::Options,
+    pub(super) timers: &'a mut Timers<R::Timer>,
+    pub(super) random: &'a mut Random,
+}
+
+impl<'a, R: Router> Context<'a, R> {
+    crate::stack::timers::node_services!(R);
+
+    /// Hands a packet to the MAC. If that gives up, the packet comes back through [`Router::failed`].
+    pub fn forward(&mut self, packet: Packet, next_hop: NodeId) {
+        self.link.transmit(&mut self.env, packet, next_hop);
+    }
+
+    /// Drops a packet, and counts why.
+    pub fn discard(&mut self, packet: Packet, cause: DropCause) {
+        self.env.discard(packet, cause);
+    }
+
+    /// Takes back the packets that the MAC still holds for a neighbour.
+    pub fn reclaim(&mut self, neighbour: NodeId) -> Vec<Packet> {
+        self.link.mac.reclaim(&self.env, |next_hop, packet| next_hop == neighbour && !packet.is_link_frame())
+    }
+
+    /// A packet that holds a message, to `forward`. On its way other routers see it in [`Router::route`].
+    pub fn packet(&self, destination: NodeId, message: R::Message) -> Packet {
+        Packet::new(self.me(), destination, Body::Routing(Arc::new(message)))
+    }
+
+    /// Sends a message to one neighbour.
+    pub fn send(&mut self, neighbour: NodeId, message: R::Message) {
+        self.forward(self.packet(neighbour, message), neighbour);
+    }
+
+    /// Sends a message to whoever is in range, unacknowledged, after a random wait of at most `jitter`.
+    pub fn broadcast(&mut self, message: R::Message, jitter: Duration) {
+        let packet = self.packet(NodeId::BROADCAST, message);
+        self.link.broadcast(&mut self.env, packet, jitter, self.random);
+    }
+
+    /// With links: the peers whose links are open, in order.
+    pub fn neighbours(&self) -> &[NodeId] {
+        self.link.neighbours()
+    }
+
+    /// With links: sends in order and without gaps for as long as the link stays open.
+    pub fn send_on_link(&mut self, peer: NodeId, message: R::Message) {
+        self.link.send_on_link(&mut self.env, peer, Some((Client::Router, Arc::new(message))));
+    }
+
+    /// Records a search for a route that began at `since` and has now succeeded, in `routing.discovery`.
+    pub fn discovered(&mut self, since: Time) {
+        self.env.recorder.time(Latency::Discovery, self.env.now - since);
+    }
+
+    /// Adds one to the metric `routing.<name>`.
+    pub fn count(&mut self, name: &'static str) {
+        self.env.recorder.tally(Tally::Routing, name, 1);
+    }
+}

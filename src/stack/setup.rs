@@ -1,0 +1,66 @@
+//! What a protocol or an algorithm may know before the run starts.
+
+use std::cell::OnceCell;
+
+use crate::id::NodeId;
+use crate::kernel::time::Duration;
+use crate::topology::{Graph, Reach};
+
+/// Reads a file that a scenario names, and notes it as an input of the run.
+pub(crate) type ReadFile<'a> = &'a dyn Fn(&str) -> Result<String, String>;
+
+/// The scenario, as seen by `prepare`. What is derived from it counts as configured into every node by hand.
+pub struct Setup<'a> {
+    pub(crate) seed: u64,
+    pub(crate) tokens: u32,
+    pub(crate) critical_section: Duration,
+    pub(crate) ideal: bool,
+    reach: &'a Reach,
+    graph: OnceCell<Graph>,
+    read_file: ReadFile<'a>,
+}
+
+impl<'a> Setup<'a> {
+    pub(crate) fn new(seed: u64, ideal: bool, reach: &'a Reach, read_file: ReadFile<'a>) -> Self {
+        Setup { seed, tokens: 1, critical_section: Duration::ZERO, ideal, reach, graph: OnceCell::new(), read_file }
+    }
+
+    /// The number of nodes.
+    pub fn nodes(&self) -> u32 {
+        self.reach.nodes()
+    }
+
+    /// The run's seed.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// `algorithm.tokens`: how many nodes the scenario wants to admit at once.
+    pub fn tokens(&self) -> u32 {
+        self.tokens
+    }
+
+    /// `algorithm.critical_section`: the mean time spent inside.
+    pub fn critical_section(&self) -> Duration {
+        self.critical_section
+    }
+
+    /// Whether the MAC is `ideal`, on which timers can be much shorter.
+    pub fn is_ideal(&self) -> bool {
+        self.ideal
+    }
+
+    pub(crate) fn graph(&self) -> &Graph {
+        self.graph.get_or_init(|| self.reach.initial_graph())
+    }
+
+    /// The nodes in range of `node` at time 0, in order.
+    pub fn initial_neighbours(&self, node: NodeId) -> &[NodeId] {
+        self.graph().neighbours(node)
+    }
+
+    /// The text of a file, named relative to the scenario. Its hash goes into the summary.
+    pub fn read_file(&self, name: &str) -> Result<String, String> {
+        (self.read_file)(name)
+    }
+}

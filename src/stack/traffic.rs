@@ -1,0 +1,91 @@
+//! UDP flows. A flow keeps no state at its node: its timer's token says which packet is next.
+
+use serde_json::json;
+
+use super::env::{Env, Owner, address};
+use super::network::Network;
+use super::packet::{Body, Packet};
+use crate::id::NodeId;
+use crate::kernel::random::{keyed, unit};
+use crate::kernel::time::{Duration, Time};
+use crate::observe::{Counter, Fate, Latency, Layer};
+
+/// A token holds the flow's number below this many bits, and the packet's above.
+const FLOW_BITS: u32 = 24;
+pub(crate) const MOST_FLOWS: usize = 1 << FLOW_BITS;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Flow {
+    pub source: NodeId,
+    /// May be broadcast.
+    pub destination: NodeId,
+    pub start: Time,
+    /// Packets are sent strictly before this.
+    pub stop: Time,
+    pub packets_per_s: f64,
+    /// Each gap is uniform within this share of the mean, either way.
+    pub jitter: f64,
+    pub most_packets: u64,
+    pub bytes: u32,
+}
+
+impl Flow {
+    /// From the start, so that rounding does not add up.
+    fn time_of(&self, packet: u64) -> Time {
+        self.start + Duration::from_secs_f64(packet as f64 / self.packets_per_s)
+    }
+}
+
+fn schedule(env: &mut Env, number: usize, packet: u64, at: Time) {
+    let flow = &env.config.flows[number];
+    if at < flow.stop && packet < flow.most_packets {
+        env.wake_with(Owner::Traffic, at, packet << FLOW_BITS | number as u64);
+    }
+}
+
+/// Starts this node's flows or, after a restart, takes them up where they would be by now.
+pub(super) fn start(env: &mut Env) {
+    let (flows, me) = (&env.config.flows, env.me);
+    let first = flows.partition_point(|flow| flow.source < me);
+    for (number, flow) in flows.iter().enumerate().skip(first).take_while(|(_, flow)| flow.source == me) {
+        let packet = ((env.now - flow.start).as_secs_f64() * flow.packets_per_s).ceil() as u64;
+        schedule(env, number, packet, flow.time_of(packet).max(env.now));
+    }
+}
+
+pub(super) fn send(env: &mut Env, network: &mut Network, token: u64) {
+    let (number, packet) = (token as usize % MOST_FLOWS, token >> FLOW_BITS);
+    let flow = &env.config.flows[number];
+    let next = if flow.jitter == 0.0 {
+        flow.time_of(packet + 1).max(env.now)
+    } else {
+        let spread = flow.jitter * (2.0 * unit(keyed(&[env.config.seed, token])) - 1.0);
+        env.now + Duration::from_secs_f64((1.0 + spread) / flow.packets_per_s)
+    };
+    schedule(env, number, packet + 1, next);
+
+    env.recorder.add(Counter::TrafficSent, 1);
+    env.trace(Layer::Traffic, "udp_send", || json!({ "flow": number, "destination": address(flow.destination) }));
+    let followed = flow.destination != NodeId::BROADCAST && env.now >= env.config.warm_up;
+    let fate = followed.then(|| Fate::new(&env.recorder.fates));
+    let body = Body::Udp { flow: number as u32, bytes: flow.bytes, sent: env.now, fate };
+    network.originate(env, Packet::new(env.me, flow.destination, body));
+}
+
+#[inline]
+pub(super) fn receive(env: &mut Env, packet: &Packet) {
+    let Body::Udp { flow, bytes, sent, fate } = &packet.body else { return };
+    if *sent < env.config.warm_up || fate.as_ref().is_some_and(|fate| !fate.deliver()) {
+        return;
+    }
+    let (delay, hops) = (env.now - *sent, packet.hops + 1);
+    env.recorder.add(Counter::TrafficReceived, 1);
+    env.recorder.add(Counter::TrafficBytes, (*bytes).into());
+    env.recorder.add(Counter::TrafficHops, hops.into());
+    env.recorder.time(Latency::Traffic, delay);
+    env.trace(
+        Layer::Traffic,
+        "udp_receive",
+        || json!({ "flow": flow, "source": packet.source, "hops": hops, "delay_ns": delay.as_nanos() }),
+    );
+}

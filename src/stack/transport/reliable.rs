@@ -1,0 +1,146 @@
+//! Messages that arrive once and in order, however long a partition lasts.
+//!
+//! The sender numbers its messages to each destination and repeats them until they are acknowledged; it never gives
+//! up. A crash ends the guarantee: what the sender had not delivered is lost, and a restarted receiver is given
+//! everything that it had not acknowledged, perhaps for the second time.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::TransportOptions;
+use crate::id::NodeId;
+use crate::kernel::random::Random;
+use crate::observe::Counter;
+use crate::stack::env::{Env, Owner};
+use crate::stack::message::{Class, Payload};
+use crate::stack::network::Network;
+use crate::stack::packet::{Body, Packet};
+use crate::stack::timers::Timers;
+
+/// Messages to one destination that may be on their way at once.
+const WINDOW: usize = 8;
+
+/// `restarts` is that of the messages' sender.
+#[derive(Clone, Debug)]
+pub(crate) enum Segment {
+    /// `oldest` is the first number not yet acknowledged, where a receiver without a record starts.
+    Data { restarts: u32, number: u64, oldest: u64, payload: Payload },
+    /// Everything before `next` was delivered.
+    Ack { restarts: u32, next: u64 },
+}
+
+impl Segment {
+    pub fn payload(&self) -> Option<&Payload> {
+        if let Segment::Data { payload, .. } = self { Some(payload) } else { None }
+    }
+}
+
+#[derive(Default)]
+struct Outgoing {
+    oldest: u64,
+    unacknowledged: VecDeque<Payload>,
+    timeouts: u32,
+}
+
+#[derive(Default)]
+struct Incoming {
+    restarts: u32,
+    next: u64,
+    early: BTreeMap<u64, Payload>,
+}
+
+pub(super) struct Reliable {
+    outgoing: BTreeMap<NodeId, Outgoing>,
+    incoming: BTreeMap<NodeId, Incoming>,
+    timers: Timers<NodeId>,
+}
+
+impl Outgoing {
+    /// Sends those at these places in the queue that lie within the window.
+    fn transmit(&self, env: &mut Env, network: &mut Network, to: NodeId, places: std::ops::Range<usize>) {
+        for (place, payload) in self.unacknowledged.iter().enumerate().take(places.end.min(WINDOW)).skip(places.start) {
+            let (restarts, number) = (env.ledger.restarts, self.oldest + place as u64);
+            let segment = Segment::Data { restarts, number, oldest: self.oldest, payload: payload.clone() };
+            network.originate(env, Packet::new(env.me, to, Body::Reliable(segment)));
+        }
+    }
+
+    /// The spread keeps the senders of one burst from repeating it together.
+    fn wait(&self, env: &mut Env, timers: &mut Timers<NodeId>, random: &mut Random, to: NodeId) {
+        let TransportOptions { retry_interval, max_backoff } = env.config.transport;
+        let wait = retry_interval * 2u32.saturating_pow(self.timeouts).min(max_backoff);
+        timers.set(env, to, if env.config.mac.is_ideal() { wait } else { wait + random.jitter(wait / 2) });
+    }
+}
+
+impl Reliable {
+    pub fn new() -> Reliable {
+        Reliable { outgoing: BTreeMap::new(), incoming: BTreeMap::new(), timers: Timers::new(Owner::Transport) }
+    }
+
+    pub fn send(&mut self, env: &mut Env, network: &mut Network, random: &mut Random, to: NodeId, payload: Payload) {
+        let outgoing = self.outgoing.entry(to).or_default();
+        let place = outgoing.unacknowledged.len();
+        outgoing.unacknowledged.push_back(payload);
+        outgoing.transmit(env, network, to, place..place + 1);
+        if place == 0 {
+            outgoing.wait(env, &mut self.timers, random, to);
+        }
+    }
+
+    pub fn timer(&mut self, env: &mut Env, network: &mut Network, random: &mut Random, token: u64) {
+        let Some((to, outgoing)) = self.timers.fire(token).and_then(|to| Some((to, self.outgoing.get_mut(&to)?)))
+        else {
+            return;
+        };
+        let window = outgoing.unacknowledged.iter().take(WINDOW);
+        env.recorder.add(Counter::Repeats, window.filter(|payload| payload.class() == Class::Algorithm).count() as u64);
+        outgoing.timeouts += 1;
+        outgoing.transmit(env, network, to, 0..WINDOW);
+        outgoing.wait(env, &mut self.timers, random, to);
+    }
+
+    /// Returns the messages that are now in order.
+    pub fn receive(
+        &mut self,
+        env: &mut Env,
+        network: &mut Network,
+        random: &mut Random,
+        from: NodeId,
+        segment: &Segment,
+    ) -> Vec<Payload> {
+        let mut ready = Vec::new();
+        match *segment {
+            Segment::Data { restarts, number, oldest, ref payload } => {
+                let incoming = self.incoming.entry(from).or_default();
+                if restarts < incoming.restarts {
+                    return ready;
+                } else if restarts > incoming.restarts {
+                    *incoming = Incoming { restarts, ..Incoming::default() };
+                }
+                incoming.next = incoming.next.max(oldest);
+                incoming.early.insert(number, payload.clone());
+                incoming.early.retain(|number, _| *number >= incoming.next);
+                while let Some(payload) = incoming.early.remove(&incoming.next) {
+                    ready.push(payload);
+                    incoming.next += 1;
+                }
+                let ack = Segment::Ack { restarts, next: incoming.next };
+                network.originate(env, Packet::new(env.me, from, Body::Reliable(ack)));
+            }
+            Segment::Ack { restarts, next } => {
+                let current = |outgoing: &&mut Outgoing| restarts == env.ledger.restarts && next > outgoing.oldest;
+                let Some(outgoing) = self.outgoing.get_mut(&from).filter(current) else { return ready };
+                let acknowledged = (next - outgoing.oldest) as usize;
+                outgoing.unacknowledged.drain(..acknowledged);
+                (outgoing.oldest, outgoing.timeouts) = (next, 0);
+                outgoing.transmit(env, network, from, WINDOW - acknowledged..WINDOW);
+                if outgoing.unacknowledged.is_empty() {
+                    self.timers.cancel(&from);
+                } else {
+                    outgoing.wait(env, &mut self.timers, random, from);
+                }
+            }
+        }
+        ready
+    }
+}

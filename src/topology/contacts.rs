@@ -1,0 +1,197 @@
+//! The exact instants at which pairs of nodes come into range and leave it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Graph;
+use crate::id::NodeId;
+use crate::kernel::time::{Duration, Time};
+use crate::mobility::{Leg, Movement, Track};
+use crate::space::{Index, Rect};
+use crate::units::Metres;
+
+const INSTANT: Duration = Duration::from_nanos(1);
+
+/// Two nodes, `a` the lower, enter or leave each other's range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Contact {
+    pub time: Time,
+    pub a: NodeId,
+    pub b: NodeId,
+    pub in_range: bool,
+}
+
+/// What decides who is in range of whom.
+#[derive(Clone)]
+pub(crate) enum Reach {
+    Disk(Movement, Metres),
+    /// Sorted, and alternating for each pair.
+    Scripted {
+        nodes: u32,
+        contacts: Arc<[Contact]>,
+    },
+}
+
+impl Reach {
+    pub fn nodes(&self) -> u32 {
+        match self {
+            Reach::Disk(movement, _) => movement.nodes(),
+            Reach::Scripted { nodes, .. } => *nodes,
+        }
+    }
+
+    /// Who is in range at time 0.
+    pub fn initial_graph(&self) -> Graph {
+        let mut graph = Graph::new(self.nodes());
+        for contact in Contacts::new(self).advance(Time::ZERO + INSTANT) {
+            graph.set(contact.a, contact.b, true);
+        }
+        graph
+    }
+}
+
+pub(crate) struct Contacts {
+    reach: Reach,
+    tracks: Vec<Track>,
+    now: Time,
+}
+
+impl Contacts {
+    pub fn new(reach: &Reach) -> Contacts {
+        let tracks = if let Reach::Disk(movement, _) = reach { movement.tracks() } else { Vec::new() };
+        Contacts { reach: reach.clone(), tracks, now: Time::ZERO }
+    }
+
+    /// The contacts from where the last call ended until just before `end`, sorted.
+    pub fn advance(&mut self, end: Time) -> Vec<Contact> {
+        let span = std::mem::replace(&mut self.now, end)..end;
+        match &self.reach {
+            Reach::Disk(_, range) => of_tracks(&mut self.tracks, range.0, span),
+            Reach::Scripted { contacts, .. } => {
+                let [from, to] = [span.start, span.end].map(|time| contacts.partition_point(|c| c.time < time));
+                contacts[from..to].to_vec()
+            }
+        }
+    }
+}
+
+fn of_tracks(tracks: &mut [Track], range: f64, span: Range<Time>) -> Vec<Contact> {
+    // From an instant earlier, to know the state that each pair starts in.
+    let before = span.start - INSTANT;
+    let (mut legs, mut first_leg) = (Vec::with_capacity(tracks.len()), Vec::with_capacity(tracks.len() + 1));
+    let mut bounds: Vec<Rect> = Vec::with_capacity(tracks.len());
+    for track in tracks {
+        first_leg.push(legs.len());
+        legs.extend(track.legs(before, span.end));
+        bounds.push(track.bounds(before, span.end));
+    }
+    first_leg.push(legs.len());
+    let legs_of = |node: NodeId| &legs[first_leg[node.index()]..first_leg[node.index() + 1]];
+
+    let (index, nodes) = Index::new(&bounds, range);
+    let (mut contacts, mut near) = (Vec::new(), Vec::new());
+    for (rect, &a) in index.rects().iter().zip(&nodes) {
+        near.clear();
+        index.near(rect, &mut near);
+        for (a, b) in near.iter().map(|&item| (NodeId(a), NodeId(nodes[item as usize]))).filter(|(a, b)| a < b) {
+            let mut was_in_range = false;
+            states(legs_of(a), legs_of(b), range, |time, in_range| {
+                if time < span.end && std::mem::replace(&mut was_in_range, in_range) != in_range && time >= span.start {
+                    contacts.push(Contact { time, a, b, in_range });
+                }
+            });
+        }
+    }
+    contacts.sort_unstable();
+    contacts
+}
+
+/// Reports, at strictly rising times, whether the two are in range from then on.
+fn states(mut a: &[Leg], mut b: &[Leg], range: f64, mut report: impl FnMut(Time, bool)) {
+    while let (Some(leg_a), Some(leg_b)) = (a.first(), b.first()) {
+        let shared = leg_a.start.max(leg_b.start)..leg_a.end.min(leg_b.end);
+        let within = time_within(leg_a, leg_b, range, &shared);
+        if within.is_empty() || within.start > shared.start {
+            report(shared.start, false);
+        }
+        if !within.is_empty() {
+            report(within.start, true);
+            if within.end < shared.end {
+                report(within.end, false);
+            }
+        }
+        a = &a[usize::from(leg_a.end == shared.end)..];
+        b = &b[usize::from(leg_b.end == shared.end)..];
+    }
+}
+
+/// Solves |offset + velocity t| <= range from the start of the two legs' shared time, whatever the epoch.
+fn time_within(a: &Leg, b: &Leg, range: f64, shared: &Range<Time>) -> Range<Time> {
+    let (offset, velocity) = (a.position(shared.start) - b.position(shared.start), a.velocity - b.velocity);
+    let (speed_squared, excess) = (velocity.dot(velocity), offset.dot(offset) - range * range);
+    let never = shared.start..shared.start;
+    if speed_squared == 0.0 {
+        return if excess <= 0.0 { shared.clone() } else { never };
+    }
+    // By way of the closest approach, which loses no precision when the nodes start far apart.
+    let closest = -offset.dot(velocity) / speed_squared;
+    let miss = offset + velocity * closest;
+    let half = ((range * range - miss.dot(miss)) / speed_squared).sqrt();
+    if half.is_nan() {
+        return never;
+    }
+    let at = |nanos: f64| (shared.start + Duration::from_nanos(nanos as u64)).min(shared.end);
+    // At the legs' start the distance itself decides, so that rounding cannot make a link blink there.
+    let enters = if excess <= 0.0 { shared.start } else { at(((closest - half) * 1e9).ceil()) };
+    enters..at(((closest + half) * 1e9).floor() + 1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mobility::{Mobility, Placement, RandomWaypoint, Settling};
+    use crate::units::Speed;
+
+    fn movement() -> Movement {
+        let terrain = Rect { west: 0.0, east: 900.0, south: 0.0, north: 900.0 };
+        let model = RandomWaypoint { min_speed: Speed(5.0), max_speed: Speed(300.0), pause: Duration::from_secs(1) };
+        let starts = Placement::Uniform.place(20, terrain, 1, 0).into();
+        Movement {
+            seed: 1,
+            terrain,
+            starts,
+            paths: Arc::new(move |t| model.path(t)),
+            settling: Settling::default(),
+            pinned: 0,
+        }
+    }
+
+    fn contacts(epoch_millis: u64) -> Vec<Contact> {
+        let mut contacts = Contacts::new(&Reach::Disk(movement(), Metres(250.0)));
+        let ends = (1..=60_000 / epoch_millis).map(|epoch| Time::ZERO + Duration::from_millis(epoch * epoch_millis));
+        ends.flat_map(|end| contacts.advance(end)).collect()
+    }
+
+    #[test]
+    fn the_epoch_does_not_matter() {
+        assert!(contacts(60_000).len() > 1000);
+        assert_eq!(contacts(60_000), contacts(30));
+    }
+
+    #[test]
+    fn contacts_agree_with_sampled_distances() {
+        let (mut tracks, mut graph) = (movement().tracks(), Graph::new(20));
+        let mut contacts = contacts(1000).into_iter().peekable();
+        for time in (0..6000).map(|step| Time::ZERO + Duration::from_millis(step * 10)) {
+            while let Some(contact) = contacts.next_if(|contact| contact.time <= time) {
+                assert!(graph.set(contact.a, contact.b, contact.in_range), "{contact:?} changes nothing");
+            }
+            let points: Vec<_> = tracks.iter_mut().map(|track| track.position(time)).collect();
+            for a in NodeId::all(20) {
+                let near =
+                    NodeId::all(20).filter(|&b| b != a && points[a.index()].distance(points[b.index()]) <= 250.0);
+                assert_eq!(graph.neighbours(a), near.collect::<Vec<_>>());
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The true graph of the network over time: who is in range of whom, less what faults take away.
+//!
+//! Only checkers and the models named `ideal` or `static` may look at it.
+
+mod contacts;
+mod graph;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+pub(crate) use contacts::{Contact, Contacts, Reach};
+pub(crate) use graph::{Components, Graph};
+
+use crate::faults::{Effect, Faults, Status};
+use crate::id::NodeId;
+use crate::kernel::time::Time;
+
+/// From `time` on, this is what passes between two nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LinkChange {
+    pub time: Time,
+    pub a: NodeId,
+    pub b: NodeId,
+    pub a_to_b: bool,
+    pub b_to_a: bool,
+}
+
+/// What happens to the graph during one epoch, in order of time.
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// By movement alone.
+    pub contacts: Vec<Contact>,
+    pub links: Vec<LinkChange>,
+}
+
+impl Changes {
+    pub fn forget_from(&mut self, time: Time) {
+        self.contacts.retain(|contact| contact.time < time);
+        self.links.retain(|change| change.time < time);
+    }
+}
+
+pub(crate) struct Topology {
+    contacts: Contacts,
+    faults: Arc<Faults>,
+    /// When a fault begins or ends, and the one node whose links it touches, or none for any node's.
+    fault_edges: VecDeque<(Time, Option<NodeId>)>,
+    /// For each node, those in range, and whether its frames reach them.
+    in_range: Vec<Vec<(NodeId, bool)>>,
+}
+
+impl Topology {
+    pub fn new(reach: &Reach, faults: Arc<Faults>) -> Topology {
+        let of_nodes = faults.all_changes().into_iter().map(|(time, node, _)| (time, Some(node)));
+        let cuts = faults.on_links.iter().filter(|fault| fault.effect == Effect::Cut);
+        let mut edges: Vec<_> = cuts.flat_map(|cut| [(cut.during.start, None), (cut.during.end, None)]).collect();
+        edges.extend(of_nodes);
+        edges.sort_unstable();
+        let in_range = vec![Vec::new(); reach.nodes() as usize];
+        Topology { contacts: Contacts::new(reach), faults, fault_edges: edges.into(), in_range }
+    }
+
+    /// Every pair now in range, once.
+    pub fn pairs(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        let nodes = NodeId::all(self.in_range.len() as u32).zip(&self.in_range);
+        nodes.flat_map(|(a, near)| near.iter().filter(move |(b, _)| a < *b).map(move |&(b, _)| (a, b)))
+    }
+
+    /// The changes from where the last call ended until just before `end`.
+    pub fn advance(&mut self, end: Time) -> Changes {
+        let contacts = self.contacts.advance(end);
+        let mut links = Vec::new();
+        let mut pending = contacts.iter().peekable();
+        loop {
+            let next_fault = self.fault_edges.front().map_or(end, |edge| edge.0.min(end));
+            // At one instant movement goes first, so that a fault's edge finds each pair already settled.
+            if let Some(&Contact { time, a, b, in_range }) = pending.next_if(|contact| contact.time <= next_fault) {
+                if in_range {
+                    self.in_range[a.index()].push((b, false));
+                    self.in_range[b.index()].push((a, false));
+                }
+                links.extend(self.update(time, a, b, in_range));
+                if !in_range {
+                    self.in_range[a.index()].retain(|near| near.0 != b);
+                    self.in_range[b.index()].retain(|near| near.0 != a);
+                }
+            } else if let Some((time, node)) = self.fault_edges.front().copied().filter(|edge| edge.0 < end) {
+                self.fault_edges.pop_front();
+                let pairs: Vec<_> = match node {
+                    Some(node) => self.in_range[node.index()].iter().map(|near| (node, near.0)).collect(),
+                    None => self.pairs().collect(),
+                };
+                links.extend(pairs.into_iter().filter_map(|(a, b)| self.update(time, a, b, true)));
+            } else {
+                return Changes { contacts, links };
+            }
+        }
+    }
+
+    fn update(&mut self, time: Time, a: NodeId, b: NodeId, in_range: bool) -> Option<LinkChange> {
+        let on_air = in_range && [a, b].iter().all(|&node| self.faults.status(node, time) == Status::Up);
+        let mut changed = false;
+        let [a_to_b, b_to_a] = [(a, b), (b, a)].map(|(from, to)| {
+            let passes = on_air && !self.faults.is_cut(from, to, time);
+            for (_, passed) in self.in_range[from.index()].iter_mut().filter(|near| near.0 == to) {
+                changed |= std::mem::replace(passed, passes) != passes;
+            }
+            passes
+        });
+        changed.then_some(LinkChange { time, a, b, a_to_b, b_to_a })
+    }
+}
