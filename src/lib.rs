@@ -7,6 +7,7 @@
 //! - [`kernel`] is the general simulation kernel underneath.
 
 mod algorithms;
+mod catalogue;
 mod checks;
 pub mod cli;
 mod faults;

@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use crate::algorithm::{Algorithm, AlgorithmModel, Setup};
-use crate::algorithms::mutex;
-use crate::mobility::{self, Mobility, Paths};
+use crate::mobility::{Mobility, Paths};
 use crate::options::{Invalid, Key, Table, keys};
-use crate::routers;
 use crate::routing::{Router, RouterModel};
 use crate::stack::mac::{DcfOptions, IdealOptions, MacModel};
 
@@ -52,19 +50,8 @@ pub struct Registry {
 }
 
 impl Registry {
-    /// All that Terrane ships.
-    pub fn standard() -> Registry {
-        Registry::built_in()
-            .with_mobility::<mobility::Still>()
-            .with_mobility::<mobility::RandomWaypoint>()
-            // Routing protocols.
-            .with_router::<routers::Fixed>()
-            // Mutual exclusion.
-            .with_algorithm::<mutex::ReverseLink>()
-    }
-
     /// The models that are written on no public trait.
-    fn built_in() -> Registry {
+    pub(crate) fn built_in() -> Registry {
         let none = Entry {
             name: "none",
             about: "No routing: every packet is sent straight to its destination",

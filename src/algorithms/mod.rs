@@ -1,3 +1,9 @@
-//! The algorithms that Terrane ships. They use the public algorithm API and nothing else.
+//! The distributed algorithms, each written on the public [`algorithm`](crate::algorithm) API and nothing else.
 
-pub(crate) mod mutex;
+mod mutex;
+
+use crate::Registry;
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    mutex::register(registry)
+}

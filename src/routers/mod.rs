@@ -2,4 +2,8 @@
 
 mod fixed;
 
-pub(crate) use fixed::Fixed;
+use crate::Registry;
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    registry.with_router::<fixed::Fixed>()
+}

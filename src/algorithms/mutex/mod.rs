@@ -1,5 +1,9 @@
-//! Mutual exclusion.
+//! Mutual exclusion for mobile ad hoc networks.
 
 mod reverse_link;
 
-pub(crate) use reverse_link::ReverseLink;
+use crate::Registry;
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    registry.with_algorithm::<reverse_link::ReverseLink>()
+}
