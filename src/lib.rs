@@ -11,6 +11,7 @@ mod catalogue;
 mod checks;
 pub mod cli;
 mod faults;
+mod heights;
 mod id;
 pub mod kernel;
 pub mod mobility;
