@@ -3,7 +3,7 @@
 mod setting;
 mod table;
 
-pub use setting::{Limited, Setting, read_choice, within};
+pub use setting::{Setting, read_choice, within};
 pub(crate) use table::{Table, nearest};
 
 use serde_json::Value;

@@ -5,8 +5,6 @@ mod frame;
 mod ideal;
 mod queue;
 mod reassembly;
-#[cfg(test)]
-mod tests;
 
 use dcf::Dcf;
 pub(crate) use dcf::{DcfOptions, overhear};

@@ -1,0 +1,198 @@
+//! One scenario and seed give one result, however the run is executed.
+
+use std::fmt::Write;
+
+use terrane::{Random, Registry};
+
+use crate::support::{Desk, project};
+
+const SECONDS: f64 = 4.0;
+
+fn pick<T: Copy>(random: &mut Random, items: &[T]) -> T {
+    items[random.below(items.len() as u64) as usize]
+}
+
+/// Fast legs, and jumps of both kinds.
+fn movement_file(random: &mut Random, nodes: u64, side: f64) -> String {
+    let mut file = String::new();
+    for node in 0..nodes {
+        // On round numbers, so that some stand exactly on a border.
+        let mut place = || (random.below(9) as f64 * side / 8.0, random.below(9) as f64 * side / 8.0);
+        let ((x, y), stops) = (place(), [place(), place(), place()]);
+        writeln!(file, "$node_({node}) set X_ {x}\n$node_({node}) set Y_ {y}").unwrap();
+        for (second, (x, y)) in stops.into_iter().enumerate() {
+            let time = second as f64 + pick(random, &[0.0, 0.25, 0.6180339]);
+            let order = match random.below(4) {
+                0 => format!("set X_ {x}"),
+                1 => format!("setdest {x} {y} 1e9"),
+                _ => format!("setdest {x} {y} {}", 20 + random.below(400)),
+            };
+            writeln!(file, "$ns_ at {time} \"$node_({node}) {order}\"").unwrap();
+        }
+    }
+    file
+}
+
+fn faults(random: &mut Random, nodes: u64, ideal: bool) -> String {
+    let mut text = String::new();
+    for _ in 0..random.below(4) {
+        let (node, at, span) = (random.below(nodes - 1), random.unit() * SECONDS, 0.001 + random.unit());
+        let fault = match random.below(if ideal { 7 } else { 5 }) {
+            0 => format!("kind = 'crash'\nnode = {node}\nrestart_after"),
+            1 => format!("kind = 'radio-off'\nnode = {node}\nduration"),
+            2 => format!("kind = 'cut'\nlink = [{node}, {}]\none_way = true\nduration", node + 1),
+            3 => "kind = 'partition'\narea = [[0, 0], [400, 5000]]\nduration".into(),
+            4 => "kind = 'loss'\nrate = 0.2\nduration".into(),
+            5 => "kind = 'delay'\nmax_delay = '50 ms'\nduration".into(),
+            _ => "kind = 'duplicate'\nrate = 0.5\nduration".into(),
+        };
+        writeln!(text, "[[faults]]\n{fault} = {span}\nat = {at}").unwrap();
+    }
+    text
+}
+
+/// The models that a case must use. The rest is drawn.
+#[derive(Clone, Copy, Debug, Default)]
+struct Models {
+    algorithm: Option<&'static str>,
+    router: Option<&'static str>,
+    mac: Option<&'static str>,
+    mobility: Option<&'static str>,
+}
+
+fn draw_scenario(desk: &Desk, random: &mut Random, models: Models) -> String {
+    let registry = Registry::standard();
+    let (nodes, side) = (12 + random.below(16), pick(random, &[600.0, 900.0, 1400.0]));
+    let mac = models.mac.unwrap_or_else(|| pick(random, &["dcf", "dcf", "ideal"]));
+    let mut text = format!("seed = {}\nduration = {SECONDS}\nnodes.count = {nodes}\n", random.below(1 << 32));
+    let mut add = |lines: String| text += &(lines + "\n");
+    add(format!("terrain = {{ width = {side}, height = {side} }}\nmac.protocol = '{mac}'"));
+    add("trace.layers = ['messages', 'traffic', 'routing', 'link', 'mac']".into());
+    if mac == "dcf" {
+        add(format!("mac.rts_cts = {}", random.chance(0.5)));
+    }
+    add(format!("radio.standard = '{}'", pick(random, &["802.11b", "802.11b", "802.11a", "802.11g", "802.11p"])));
+    add(format!("radio.propagation = '{}'", pick(random, &["two-ray", "free-space"])));
+    let mobility = models.mobility.unwrap_or_else(|| pick(random, &["random-waypoint", "trace"]));
+    add(format!("mobility.model = '{mobility}'"));
+    match mobility {
+        "trace" => add("mobility.file = 'movement.ns2'".into()),
+        "random-waypoint" => add("mobility.min_speed = 50\nmobility.max_speed = 300".into()),
+        _ => {}
+    }
+    desk.write("movement.ns2", movement_file(random, nodes, side));
+    match models.algorithm {
+        Some(name) => {
+            add(format!("algorithm.name = '{name}'"));
+            // Only mutual exclusion has a workload.
+            let base = format!("duration = 1\nnodes.count = {nodes}\nalgorithm.name = '{name}'");
+            if terrane::Scenario::from_toml(&base).unwrap().to_toml().contains("think_time") {
+                add("algorithm.think_time = '300 ms'\nalgorithm.critical_section = '20 ms'".into());
+            }
+        }
+        None => {
+            let router = models.router.unwrap_or_else(|| pick(random, &registry.routers().collect::<Vec<_>>()));
+            add(format!("routing.protocol = '{router}'"));
+        }
+    }
+    add("[[traffic.flows]]\nsource = 'all'\ndestination = 'broadcast'\npackets_per_s = 2".into());
+    for source in 0..4 {
+        // Equal starts and rates make for equal timestamps.
+        let (to, bytes) = (4 + random.below(nodes - 4), pick(random, &[20, 1400, 5000]));
+        add(format!("[[traffic.flows]]\nsource = {source}\ndestination = {to}\npackets_per_s = 8\nbytes = {bytes}"));
+    }
+    text + &faults(random, nodes, mac == "ideal")
+}
+
+fn draw_execution(random: &mut Random) -> String {
+    let file = format!("'{}'", project("partitions/unequal.toml").display());
+    // Some are narrower than the radio's range, and some hold no node.
+    let regions = pick(random, &["2x1", "1x2", "2x2", "3x2", "9x1", "4x4", &file]);
+    let sync = pick(random, &["sequential", "window", "null-message", "null-message"]);
+    let threads = if sync == "sequential" { 1 } else { pick(random, &[1, 2, 3, 8]) };
+    let epoch = pick(random, &["1s", "250ms", "37ms", "10s", "7777us"]);
+    let lookahead = pick(random, &["dynamic", "dynamic", "dynamic", "static"]);
+    format!("--regions {regions} --sync {sync} --threads {threads} --epoch {epoch} --lookahead {lookahead}")
+}
+
+/// Returns the messages and the nodes that crossed a border.
+fn compare(desk: &Desk, executions: impl IntoIterator<Item = String>) -> (u64, u64) {
+    let run = |flags: &str| {
+        let (summary, execution) =
+            desk.terrane(&format!("run s.toml --json --trace --out o --force {flags}")).summary();
+        (summary, desk.read("o/trace.jsonl") + &desk.read("o/nodes.csv") + &desk.read("o/histograms.json"), execution)
+    };
+    let (summary, files, _) = run("--sync sequential --regions 1x1");
+    assert!(summary["metrics"]["traffic.received"].as_u64() > Some(0), "nothing happened in\n{}", desk.read("s.toml"));
+    executions.into_iter().fold((0, 0), |(messages, nodes), flags| {
+        let (other_summary, other_files, execution) = run(&flags);
+        let difference = files.lines().zip(other_files.lines()).find(|(a, b)| a != b);
+        let same = summary == other_summary && files == other_files;
+        assert!(same, "{flags} changes the result, first at {difference:?}, of\n{}", desk.read("s.toml"));
+        let count = |name: &str| execution[name].as_u64().unwrap();
+        (messages + count("cross_region_messages"), nodes + count("migrations"))
+    })
+}
+
+fn check(seed: u64, cases: impl IntoIterator<Item = Models>) {
+    let (mut random, desk, mut migrations) = (Random::new(seed, 0, 0), Desk::new(), 0);
+    for models in cases {
+        desk.write("s.toml", draw_scenario(&desk, &mut random, models));
+        let (messages, nodes) = compare(&desk, [draw_execution(&mut random), draw_execution(&mut random)]);
+        assert!(messages > 0, "no message crossed a border with {models:?}");
+        migrations += nodes;
+    }
+    assert!(migrations > 0, "no node crossed a border");
+}
+
+#[test]
+fn every_algorithm_gives_the_sequential_result() {
+    check(1, Registry::standard().algorithms().map(|name| Models { algorithm: Some(name), ..Models::default() }));
+}
+
+#[test]
+fn every_router_gives_the_sequential_result() {
+    check(2, Registry::standard().routers().map(|name| Models { router: Some(name), ..Models::default() }));
+}
+
+#[test]
+fn every_mac_gives_the_sequential_result() {
+    let registry = Registry::standard();
+    check(3, registry.macs().chain(registry.macs()).map(|name| Models { mac: Some(name), ..Models::default() }));
+}
+
+#[test]
+fn every_mobility_model_gives_the_sequential_result() {
+    check(4, Registry::standard().mobility_models().map(|name| Models { mobility: Some(name), ..Models::default() }));
+}
+
+#[test]
+#[ignore = "takes some minutes"]
+fn hundreds_of_drawn_scenarios_give_the_sequential_result() {
+    let algorithms: Vec<_> = Registry::standard().algorithms().flat_map(|name| [Some(name), None]).collect();
+    check(5, algorithms.into_iter().cycle().take(400).map(|algorithm| Models { algorithm, ..Models::default() }));
+}
+
+#[test]
+fn nodes_on_borders_with_equal_timestamps_repeat_on_any_threads() {
+    let desk = Desk::with(
+        "duration = '300 ms'
+         terrain = { width = 400, height = 400 }
+         mobility.file = 'movement.ns2'
+         trace.layers = ['mac', 'traffic']
+         traffic.flows = 'flows.csv'",
+    );
+    let (mut movement, mut flows) =
+        (String::new(), "source,destination,start_s,stop_s,packets_per_s,bytes\n".to_owned());
+    for node in 0..9 {
+        let (x, y) = (node % 3 * 200, node / 3 * 200);
+        writeln!(movement, "$node_({node}) set X_ {x}\n$node_({node}) set Y_ {y}").unwrap();
+        writeln!(movement, "$ns_ at 0.1 \"$node_({node}) setdest {y} {} 4000\"", 400 - x).unwrap();
+        writeln!(flows, "{node},{},0,1,100,200\n{node},broadcast,0,1,20,50", (node + 3) % 9).unwrap();
+    }
+    desk.write("movement.ns2", movement);
+    desk.write("flows.csv", flows);
+    let executions = (0..20).map(|repeat| format!("--regions 2x2 --epoch 50ms --threads {}", [1, 2, 3, 8][repeat % 4]));
+    let (messages, nodes) = compare(&desk, executions);
+    assert!(messages > 0 && nodes > 0);
+}

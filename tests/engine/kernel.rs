@@ -1,0 +1,117 @@
+//! The kernel on models that know nothing of networks.
+
+use terrane::kernel::{Context, Driver, Entity, EntityId, Failure, Synchronisation};
+use terrane::{Duration, Random, Time};
+
+const WAYS: [(Synchronisation, usize); 6] = [
+    (Synchronisation::Sequential, 1),
+    (Synchronisation::Window, 1),
+    (Synchronisation::Window, 3),
+    (Synchronisation::NullMessage, 1),
+    (Synchronisation::NullMessage, 2),
+    (Synchronisation::NullMessage, 8),
+];
+const ENTITIES: u32 = 5;
+const LOOKAHEAD: Duration = Duration::from_millis(1);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Flaw {
+    None,
+    Panics,
+    SendsTooSoon,
+    PromisesTooMuch,
+    HasNoLookahead,
+}
+
+/// Passes each message on to a random entity, in whole milliseconds so that many arrive at once.
+struct Relay {
+    random: Random,
+    log: Vec<(Time, u32)>,
+    flaw: Flaw,
+}
+
+impl Entity for Relay {
+    type Message = u32;
+    type Output = Vec<(Time, u32)>;
+
+    fn handle(&mut self, message: u32, ctx: &mut Context<'_, u32>) {
+        self.log.push((ctx.now(), message));
+        match self.flaw {
+            Flaw::Panics if self.log.len() == 10 => panic!("a bug in the model"),
+            Flaw::SendsTooSoon if self.log.len() == 10 => ctx.send(EntityId(0), Duration::from_micros(999), message),
+            _ => {}
+        }
+        let to = EntityId(self.random.below(ENTITIES.into()) as u32);
+        ctx.send(to, LOOKAHEAD * (1 + self.random.below(3) as u32), message);
+    }
+
+    fn lookahead(&self) -> Duration {
+        if self.flaw == Flaw::HasNoLookahead { Duration::ZERO } else { LOOKAHEAD }
+    }
+
+    fn promise(&mut self, queued: Time, unseen: Time) -> Time {
+        queued.min(unseen) + LOOKAHEAD * if self.flaw == Flaw::PromisesTooMuch { 50 } else { 1 }
+    }
+
+    fn finalize(self, _end: Time) -> Self::Output {
+        self.log
+    }
+}
+
+/// Entity 3 has the flaw.
+fn run(
+    (sync, threads): (Synchronisation, usize),
+    flaw: Flaw,
+    stops_ms: &[u64],
+) -> Result<Vec<Vec<(Time, u32)>>, Failure> {
+    let relay = |id: u32| Relay {
+        random: Random::new(1, id, 0),
+        log: Vec::new(),
+        flaw: if id == 3 { flaw } else { Flaw::None },
+    };
+    let mut driver = Driver::new((0..ENTITIES).map(relay).collect(), sync, threads)?;
+    for from in 0..ENTITIES {
+        (0..ENTITIES).for_each(|to| driver.connect(EntityId(from), EntityId(to)));
+        (0..4).for_each(|number| driver.post(EntityId(from), Time::ZERO, from * 4 + number));
+    }
+    stops_ms.iter().try_for_each(|&stop| driver.run_until(Time::ZERO + Duration::from_millis(stop)))?;
+    Ok(driver.finalize())
+}
+
+#[test]
+fn one_model_runs_alike_under_every_algorithm_and_in_any_stages() {
+    let reference = run(WAYS[0], Flaw::None, &[500]).unwrap();
+    // 20 messages, each moving every 2 ms on average.
+    assert!((4800..5200).contains(&reference.iter().map(Vec::len).sum::<usize>()));
+    assert!(reference.iter().all(|log| log.is_sorted_by_key(|(time, _)| *time)));
+    for way in WAYS {
+        assert_eq!(run(way, Flaw::None, &[1, 2, 2, 77, 500]).unwrap(), reference, "{way:?}");
+    }
+}
+
+#[test]
+fn a_panic_stops_every_thread_and_names_the_entity_and_its_time() {
+    let tenth = run(WAYS[0], Flaw::None, &[500]).unwrap()[3][9].0;
+    for way in WAYS {
+        let failure = run(way, Flaw::Panics, &[u64::from(u32::MAX)]).unwrap_err();
+        assert_eq!(failure.to_string(), format!("entity 3 failed at {tenth}: a bug in the model"));
+    }
+}
+
+#[test]
+fn a_message_inside_the_lookahead_or_a_promise_is_an_error_and_is_never_adjusted() {
+    for way in WAYS {
+        assert!(run(way, Flaw::SendsTooSoon, &[500]).unwrap_err().to_string().contains("causality error"));
+    }
+    // The sequential algorithm asks for no promises.
+    for way in WAYS.into_iter().skip(1) {
+        assert!(run(way, Flaw::PromisesTooMuch, &[500]).unwrap_err().to_string().contains("causality error"));
+    }
+}
+
+#[test]
+fn zero_lookahead_is_refused_rather_than_left_to_deadlock() {
+    for way in WAYS {
+        assert!(run(way, Flaw::HasNoLookahead, &[500]).unwrap_err().to_string().contains("lookahead is zero"));
+    }
+}

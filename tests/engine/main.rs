@@ -1,0 +1,11 @@
+//! The kernel, the regions, the radio and the MAC, the checks and the command line.
+
+mod checks;
+mod cli;
+mod dcf;
+mod determinism;
+mod fidelity;
+mod inputs;
+mod kernel;
+mod movement;
+mod support;
