@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::{DropCause, Packet, Router};
 use crate::id::NodeId;
 use crate::kernel::random::Random;
 use crate::kernel::time::{Duration, Time};
-use crate::observe::{Latency, Tally};
+use crate::observe::{Latency, Layer, Tally};
 use crate::stack::data_link::DataLink;
 use crate::stack::env::Env;
 use crate::stack::packet::{Body, Client};
@@ -73,5 +75,10 @@ impl<'a, R: Router> Context<'a, R> {
     /// Adds one to the metric `routing.<name>`.
     pub fn count(&mut self, name: &'static str) {
         self.env.recorder.tally(Tally::Routing, name, 1);
+    }
+
+    /// Adds an event to the trace, if that has the `routing` layer.
+    pub(crate) fn trace(&mut self, name: &'static str, fields: impl FnOnce() -> Value) {
+        self.env.trace(Layer::Routing, name, fields);
     }
 }

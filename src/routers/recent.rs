@@ -1,0 +1,34 @@
+//! A set that forgets, for telling the first copy of a flood from the rest.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use crate::{Duration, Time};
+
+/// Old keys go when a new one comes, so it needs no timer.
+#[derive(Default)]
+pub(super) struct Recent<K> {
+    keys: BTreeSet<K>,
+    /// With the time at which each is forgotten, oldest first.
+    order: VecDeque<(Time, K)>,
+}
+
+impl<K: Copy + Ord> Recent<K> {
+    /// Says whether the key is new, and if so keeps it for `hold`, which must be the same in every call.
+    pub fn insert(&mut self, key: K, now: Time, hold: Duration) -> bool {
+        // The copies of a flood come close together.
+        if self.order.back().is_some_and(|&(until, last)| last == key && until > now) {
+            return false;
+        }
+        while let Some(&(until, old)) = self.order.front()
+            && until <= now
+        {
+            self.order.pop_front();
+            self.keys.remove(&old);
+        }
+        let new = self.keys.insert(key);
+        if new {
+            self.order.push_back((now + hold, key));
+        }
+        new
+    }
+}
