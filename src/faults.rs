@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
@@ -42,10 +43,27 @@ pub(crate) enum Links {
         one_way: bool,
     },
     /// Those between nodes on different sides. Indexed by node.
-    Across(Vec<u32>),
+    Across(Arc<[u32]>),
 }
 
 impl Links {
+    /// Those between `inside` and the rest.
+    pub fn around(inside: impl IntoIterator<Item = NodeId>, nodes: u32) -> Links {
+        let mut sides = vec![0; nodes as usize];
+        inside.into_iter().for_each(|node| sides[node.index()] = 1);
+        Links::Across(sides.into())
+    }
+
+    /// The nodes on each side but side 0, which is everyone else.
+    pub fn groups(&self) -> Vec<Vec<NodeId>> {
+        let Links::Across(sides) = self else { return Vec::new() };
+        let mut groups = BTreeMap::<u32, Vec<NodeId>>::new();
+        for (node, side) in (0..).map(NodeId).zip(sides.iter()).filter(|(_, side)| **side != 0) {
+            groups.entry(*side).or_default().push(node);
+        }
+        groups.into_values().collect()
+    }
+
     fn contains(&self, sender: NodeId, receiver: NodeId) -> bool {
         match self {
             Links::All => true,
@@ -77,19 +95,51 @@ pub(crate) struct LinkFault {
     pub effect: Effect,
 }
 
+#[derive(Clone, Debug)]
+pub(crate) enum Harm {
+    Node(NodeId, Status),
+    Links(Links, Effect),
+}
+
+/// One occurrence of one of the scenario's faults.
+#[derive(Clone, Debug)]
+pub(crate) struct Incident {
+    pub id: FaultId,
+    pub during: Range<Time>,
+    pub harm: Harm,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Faults {
+    /// How many the scenario lists.
+    pub listed: usize,
+    /// In order of their start.
+    pub incidents: Vec<Incident>,
     /// Only nodes that are not always up; each list is in order of time and never repeats a status.
     changes: BTreeMap<NodeId, Vec<(Time, Status)>>,
+    /// In order of their start.
     pub on_links: Vec<LinkFault>,
+    /// For each of `on_links`, when it and all before it are over.
+    over_by: Vec<Time>,
 }
 
 impl Faults {
-    /// Outages may overlap; the most severe applies.
-    pub fn new(mut outages: Vec<Outage>, on_links: Vec<LinkFault>) -> Faults {
+    /// `outages` are those that a trace adds. Outages may overlap; the most severe applies.
+    pub fn new(listed: usize, mut incidents: Vec<Incident>, mut outages: Vec<Outage>) -> Faults {
+        incidents.sort_by_key(|incident| incident.during.start);
+        let (mut on_links, mut over_by) = (Vec::new(), Vec::new());
+        for Incident { id, during, harm } in incidents.iter().cloned() {
+            match harm {
+                Harm::Node(node, status) => outages.push(Outage { node, during, status }),
+                Harm::Links(links, effect) => {
+                    over_by.push(over_by.last().map_or(during.end, |before| during.end.max(*before)));
+                    on_links.push(LinkFault { id, during, links, effect });
+                }
+            }
+        }
         outages.sort_by_key(|outage| outage.node);
         let changes = outages.chunk_by(|a, b| a.node == b.node).map(|own| (own[0].node, status_changes(own))).collect();
-        Faults { changes, on_links }
+        Faults { listed, incidents, changes, on_links, over_by }
     }
 
     pub fn changes(&self, node: NodeId) -> &[(Time, Status)] {
@@ -129,11 +179,13 @@ impl Faults {
 
     /// The faults that apply to a frame from `sender` to `receiver` at `time`.
     pub fn on_link(&self, sender: NodeId, receiver: NodeId, time: Time) -> impl Iterator<Item = &LinkFault> {
-        self.on_links.iter().filter(move |fault| fault.during.contains(&time) && fault.links.contains(sender, receiver))
+        let not_over = &self.on_links[self.over_by.partition_point(|over| *over <= time)..];
+        let begun = not_over.iter().take_while(move |fault| fault.during.start <= time);
+        begun.filter(move |fault| time < fault.during.end && fault.links.contains(sender, receiver))
     }
 
-    pub fn is_cut(&self, sender: NodeId, receiver: NodeId, time: Time) -> bool {
-        self.on_link(sender, receiver, time).any(|fault| fault.effect == Effect::Cut)
+    pub fn cuts(&self, sender: NodeId, receiver: NodeId, time: Time) -> impl Iterator<Item = FaultId> {
+        self.on_link(sender, receiver, time).filter(|fault| fault.effect == Effect::Cut).map(|fault| fault.id)
     }
 }
 
@@ -163,7 +215,7 @@ mod tests {
         let (node, at) = (NodeId(3), Time::from_nanos);
         let outages = [(1, 9, RadioOff), (2, 4, Crashed), (4, 6, Crashed), (20, u64::MAX, Crashed)];
         let outages = outages.map(|(from, to, status)| Outage { node, during: at(from)..at(to), status });
-        let faults = Faults::new(outages.into(), Vec::new());
+        let faults = Faults::new(0, Vec::new(), outages.into());
         let changes = [(1, RadioOff), (2, Crashed), (6, RadioOff), (9, Up), (20, Crashed)];
         assert_eq!(faults.changes(node), changes.map(|(time, status)| (at(time), status)));
         assert_eq!(faults.time_in(node, at(15), |status| status == Up), Duration::from_nanos(7));

@@ -47,6 +47,9 @@ pub(crate) enum Purpose {
     Transport = 5,
     Workload = 6,
     Algorithm = 7,
+    /// Its owner is the fault's place in the list.
+    Faults = 8,
+    Hunt = 9,
 }
 
 impl Purpose {

@@ -10,6 +10,7 @@ mod algorithms;
 mod catalogue;
 mod checks;
 pub mod cli;
+mod experiment;
 mod faults;
 mod heights;
 mod id;
@@ -31,6 +32,7 @@ mod topology;
 mod units;
 
 pub use checks::{Check, Verdict};
+pub use experiment::hunt::{CaseSize, Counterexample, Hunt, HuntReport};
 pub use id::NodeId;
 pub use kernel::random::Random;
 pub use kernel::time::{Duration, Time};

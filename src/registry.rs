@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::algorithm::{Algorithm, AlgorithmModel, Setup};
-use crate::mobility::{Mobility, Paths};
+use crate::mobility::{ListedPaths, Mobility, Paths, Recorded};
 use crate::options::{Invalid, Key, Table, keys};
 use crate::routing::{Router, RouterModel};
 use crate::stack::mac::{DcfOptions, IdealOptions, MacModel};
@@ -29,6 +29,7 @@ pub(crate) struct BuildRouter {
 
 pub(crate) enum Motion {
     Generated(Paths),
+    Listed(Recorded),
     /// The scenario reads the file.
     Trace(TraceOptions),
 }
@@ -76,7 +77,20 @@ impl Registry {
             keys: keys::<TraceOptions>,
             build: |table, _| table.read().map(Motion::Trace),
         };
-        Registry { algorithms: Vec::new(), routers: vec![none], macs: vec![dcf, ideal], mobility: vec![trace] }
+        let waypoints = Entry::<BuildMobility> {
+            name: "waypoints",
+            about: "Movement listed in the scenario",
+            keys: keys::<ListedPaths>,
+            build: |table, _| {
+                table.read_with(|listed: &mut ListedPaths| listed.record()).map(|read| Motion::Listed(read.1))
+            },
+        };
+        Registry {
+            algorithms: Vec::new(),
+            routers: vec![none],
+            macs: vec![dcf, ideal],
+            mobility: vec![trace, waypoints],
+        }
     }
 
     /// Adds an algorithm, in place of any of the same name.

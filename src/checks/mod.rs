@@ -1,6 +1,7 @@
 //! Properties and metrics that are judged from outside the nodes, from the observations and the true graph.
 
 mod findings;
+mod impact;
 mod mobility;
 mod mutex_metrics;
 mod safety;
@@ -10,6 +11,7 @@ mod world;
 
 pub use findings::{Check, Verdict};
 pub(crate) use findings::{Findings, ratio};
+pub(crate) use impact::Impact;
 pub(crate) use mobility::{LinkChangeRate, MobilityFactor};
 use world::World;
 

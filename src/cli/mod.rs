@@ -1,6 +1,7 @@
 //! The command line. A program with models of its own gets all of it by calling [`main`] with its registry.
 
 mod check;
+mod hunt;
 mod init;
 mod list;
 mod positions;
@@ -31,6 +32,8 @@ struct Cli {
 enum Command {
     /// Run a scenario and print its metrics, latencies and verdicts
     Run(run::Arguments),
+    /// Search many seeds and faults for a violation, and shrink it
+    Hunt(hunt::Arguments),
     /// Write a commented scenario to start from
     Init(init::Arguments),
     /// Validate a file and print it with every default filled in
@@ -66,6 +69,7 @@ pub fn main(registry: Registry) -> ExitCode {
     let command = Cli::parse().command;
     let execute = || match command {
         Command::Run(arguments) => run::run(&arguments, &registry),
+        Command::Hunt(arguments) => hunt::run(&arguments, &registry),
         Command::Init(arguments) => init::run(&arguments),
         Command::Check(arguments) => check::run(&arguments, &registry),
         Command::Positions(arguments) => positions::run(&arguments, &registry),

@@ -19,6 +19,12 @@ impl Progress {
         Progress(bar.with_finish(ProgressFinish::AndClear))
     }
 
+    /// Replaces the bar with words, for work of unknown length.
+    pub fn announce(&self, activity: &'static str) {
+        self.0.set_style(ProgressStyle::default_spinner());
+        self.0.set_message(activity);
+    }
+
     pub fn reach(&self, done: u64) {
         self.0.set_position(done);
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub(crate) use placement::Placement;
 pub(crate) use random_waypoint::RandomWaypoint;
-pub(crate) use recorded::Recorded;
+pub(crate) use recorded::{ListedPaths, Recorded};
 pub(crate) use track::{Leg, Track};
 
 use crate::id::{NodeId, Purpose};

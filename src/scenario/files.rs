@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::limits;
+use crate::options::{Invalid, Setting, Table};
 
 pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     let read = || {
@@ -32,12 +33,22 @@ pub(crate) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
 /// The files that one scenario names.
 pub(super) struct Files {
     folder: PathBuf,
+    /// `[files]`: text that stands in for a file of that name.
+    embedded: BTreeMap<String, String>,
     hashes: RefCell<BTreeMap<String, String>>,
 }
 
 impl Files {
-    pub fn new(folder: &Path) -> Files {
-        Files { folder: folder.to_owned(), hashes: RefCell::default() }
+    pub fn new(folder: &Path, root: &mut Table) -> Result<Files, Invalid> {
+        let table = root.take("files").unwrap_or_default();
+        let problem = "expected a table of file names, each with its text";
+        Invalid::unless(table.is_null() || table.is_object(), "files", problem)?;
+        let read = |(name, text): (&String, _)| {
+            Ok((name.clone(), String::read(text).map_err(|_| Invalid::new("files", problem))?))
+        };
+        let embedded = table.as_object().into_iter().flatten().map(read).collect::<Result<_, Invalid>>()?;
+        root.record("files", table);
+        Ok(Files { folder: folder.to_owned(), embedded, hashes: RefCell::default() })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -45,6 +56,9 @@ impl Files {
     }
 
     pub fn bytes(&self, name: &str) -> Result<Vec<u8>, String> {
+        if let Some(text) = self.embedded.get(name) {
+            return Ok(text.clone().into_bytes());
+        }
         let path = self.path(name);
         let bytes = read_bytes(&path, limits::INPUT_BYTES)
             .map_err(|problem| format!("{}: {problem}; paths are relative to the scenario", path.display()))?;

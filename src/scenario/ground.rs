@@ -59,10 +59,8 @@ pub(super) fn read(
     }
     let (paths, trace) = match motion {
         Motion::Generated(paths) => (paths, None),
-        Motion::Trace(options) => {
-            let trace = Arc::new(read_trace(&table, reader, options)?);
-            (Arc::clone(&trace).replay(), Some(trace))
-        }
+        Motion::Listed(paths) => replayed(paths),
+        Motion::Trace(options) => replayed(read_trace(&table, reader, options)?),
     };
     root.close(table)?;
 
@@ -94,6 +92,11 @@ pub(super) fn read(
         |movement: &Movement| !nodes.connected || Reach::Disk(movement.clone(), range).initial_graph().is_connected();
     let problem = format!("none of {attempts} layout(s) is connected; raise radio.range or shrink the terrain");
     Ok(Ground { movement: layouts.find(suits).ok_or_else(|| Invalid::new("nodes.connected", problem))?, trace })
+}
+
+fn replayed(trace: Recorded) -> (Paths, Option<Arc<Recorded>>) {
+    let trace = Arc::new(trace);
+    (Arc::clone(&trace).replay(), Some(trace))
 }
 
 fn read_trace(table: &Table, reader: &mut Reader, options: TraceOptions) -> Result<Recorded, Fault> {

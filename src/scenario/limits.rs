@@ -12,5 +12,8 @@ pub(crate) const PACKETS_PER_S: f64 = 1e6;
 pub(crate) const PACKET_BYTES: u32 = 65_507;
 pub(crate) const SCENARIO_BYTES: u64 = 256 << 20;
 pub(crate) const INPUT_BYTES: u64 = 4 << 30;
+pub(crate) const FAULTS: usize = 100_000;
+/// Drawing a link or the sides of a partition looks at every node.
+pub(crate) const FAULTS_TIMES_NODES: u64 = 100_000_000;
 /// Of a dotted key.
 pub(crate) const KEY_DEPTH: usize = 16;

@@ -2,7 +2,7 @@
 
 mod document;
 mod error;
-mod faults;
+pub(crate) mod faults;
 pub(crate) mod files;
 mod ground;
 pub(crate) mod import;
@@ -21,6 +21,7 @@ pub use document::Document;
 use error::Fault;
 pub use error::InputError;
 pub(crate) use error::LineError;
+use faults::options::HuntOptions;
 use files::Files;
 use serde_json::Value;
 
@@ -35,7 +36,7 @@ use crate::registry::{Entry, Registry};
 use crate::stack::Config;
 use crate::topology::Reach;
 
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 /// A summary can be run as a scenario, so its format is known here.
 pub(crate) const SUMMARY_FORMAT: u32 = 1;
 
@@ -87,6 +88,8 @@ const TABLES: &[&str] = &[
     "checks",
     "metrics",
     "trace",
+    "hunt",
+    "files",
     "inputs",
 ];
 
@@ -97,6 +100,7 @@ pub struct Scenario {
     pub(crate) movement: Movement,
     pub(crate) reach: Reach,
     pub(crate) checks: CheckOptions,
+    pub(crate) hunt: HuntOptions,
     pub(crate) follows_graph: bool,
     pub(crate) mobility_factor: bool,
     pub(crate) trace_layers: Vec<Layer>,
@@ -161,7 +165,7 @@ impl Scenario {
         root.reject_unknown(TABLES)?;
         let duration = root.require("duration", run.duration, "\"10 min\"")?;
         Invalid::unless(run.warm_up < duration, "warm_up", "it must be shorter than the duration")?;
-        let (seed, end, files) = (run.seed, Time::ZERO + duration, Rc::new(Files::new(&document.folder)));
+        let (seed, end, files) = (run.seed, Time::ZERO + duration, Rc::new(Files::new(&document.folder, root)?));
         let mut reader = Reader { registry, files, seed, end, warnings: Vec::new(), file_warnings: Vec::new() };
 
         let mut doubts = Vec::new();
@@ -186,7 +190,7 @@ impl Scenario {
             transport: root.section("transport")?,
             energy: root.section("energy")?,
             flows: traffic::read(root, &mut reader, nodes)?,
-            faults: Arc::new(faults::read(root, &mut reader, &ground, mac.is_ideal())?),
+            faults: Arc::new(faults::read(root, &mut reader, (&ground, &reach), mac.is_ideal())?),
             router: upper.router,
             hop_limit: upper.hop_limit,
             algorithm: upper.algorithm,
@@ -204,6 +208,8 @@ impl Scenario {
         let (metrics, mobility_factor) = root
             .section_with("metrics", |metrics: &mut MetricOptions| Ok(*metrics.mobility_factor.get_or_insert(small)))?;
         let trace_layers = root.section::<TraceOptions>("trace")?.layers;
+        let survives_crashes = config.algorithm.as_ref().is_some_and(|algorithm| algorithm.profile.survives_crashes);
+        let hunt = faults::read_hunt(root, config.mac.is_ideal(), survives_crashes)?;
         let input_folder =
             reader.pin_inputs(root)?.then(|| std::path::absolute(document.folder.join(".")).ok()).flatten();
 
@@ -221,6 +227,7 @@ impl Scenario {
             end,
             reach,
             checks,
+            hunt,
             mobility_factor,
             trace_layers,
             filled,

@@ -1,9 +1,6 @@
 //! Every table and key of a scenario, drawn from the same declarations that read them.
 
-use super::faults::{
-    CrashOptions, DelayOptions, FaultKind, LinkChoice, LossOptions, PartitionOptions, RadioOffOptions, RateOptions,
-    SpanOptions,
-};
+use super::faults::options::*;
 use super::ground::{NodeOptions, TerrainOptions};
 use super::protocols::RoutingOptions;
 use super::script::{ChangeOptions, RequestOptions, ScriptOptions};
@@ -43,8 +40,13 @@ fn models<Build>(entries: &[Entry<Build>]) -> Vec<Model> {
 fn fault(kind: FaultKind) -> Model {
     let (span, link, rate) = (keys::<SpanOptions>(), keys::<LinkChoice>(), keys::<RateOptions>());
     let (about, keys) = match kind {
-        FaultKind::Crash => ("A node stops, and may restart", vec![keys::<CrashOptions>()]),
-        FaultKind::RadioOff => ("A node's radio is off", vec![keys::<RadioOffOptions>(), span]),
+        FaultKind::Crash => (
+            "A node loses all but its stable storage, and may restart",
+            vec![keys::<NodeChoice>(), keys::<CrashOptions>()],
+        ),
+        FaultKind::RadioOff => {
+            ("A node goes on running, but neither sends nor hears", vec![keys::<NodeChoice>(), span])
+        }
         FaultKind::Cut => ("Nothing passes over one link", vec![link, span]),
         FaultKind::Partition => ("Nothing passes between sets of nodes", vec![keys::<PartitionOptions>(), span]),
         FaultKind::Loss => ("Frames are lost at random", vec![rate, keys::<LossOptions>(), link, span]),
@@ -94,10 +96,11 @@ pub(crate) fn sections(registry: &Registry) -> Vec<Section> {
         plain("script", "A listed network, on the `ideal` MAC", keys::<ScriptOptions>()),
         list("script.requests", "Listed requests", keys::<RequestOptions>()),
         list("script.changes", "Listed link changes", keys::<ChangeOptions>()),
-        Section { repeated: true, ..family("faults", "Faults", Vec::new(), "kind", faults) },
+        Section { repeated: true, ..family("faults", "Faults", keys::<Timing>(), "kind", faults) },
         plain("energy", "The radio's power in each state", keys::<EnergyOptions>()),
         plain("checks", "Checks", keys::<CheckOptions>()),
         plain("metrics", "Measures that cost time", keys::<MetricOptions>()),
         plain("trace", "The trace", keys::<TraceOptions>()),
+        plain("hunt", "What `terrane hunt` may do", keys::<HuntOptions>()),
     ]
 }

@@ -30,6 +30,9 @@ pub(super) fn stack(scenario: &Scenario, reports: Vec<RegionReport>, end: Time, 
     let first_start = config.flows.iter().map(|flow| flow.start).min().unwrap_or(end).max(config.warm_up);
     let bits = 8.0 * findings.get("traffic.bytes_received");
     findings.set("traffic.goodput_bps", ratio(bits, (end - first_start).as_secs_f64()));
+    let mut occurrences = vec![0; config.faults.listed];
+    config.faults.incidents.iter().filter(|incident| incident.during.start < end).for_each(|i| occurrences[i.id] += 1);
+    (0..).zip(occurrences).for_each(|(id, count)| findings.set(format!("faults.{id}.occurrences"), count));
     for fault in &config.faults.on_links {
         findings.set(format!("faults.{}.frames_hit", fault.id), total.fault_hits.get(&fault.id).copied().unwrap_or(0));
     }

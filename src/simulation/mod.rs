@@ -12,7 +12,7 @@ pub use plan::{Execution, Layout};
 pub(crate) use summary::Outcome;
 pub use summary::{ExecutionReport, Summary};
 
-use crate::checks::{Findings, Jury, LinkChangeRate, MobilityFactor};
+use crate::checks::{Findings, Impact, Jury, LinkChangeRate, MobilityFactor};
 use crate::kernel::Failure;
 use crate::kernel::time::Time;
 use crate::observe::{Fates, Observation, Recorder};
@@ -113,6 +113,7 @@ pub(crate) fn simulate(
         jury: Jury::new(config, &scenario.checks),
         link_changes: LinkChangeRate::new(config.warm_up),
     });
+    let mut impact = Impact::new(&config.faults);
     let mut factor = scenario.mobility_factor.then(|| MobilityFactor::new(&scenario.movement, config.warm_up));
     let (mut now, mut observations, mut partial) = (Time::ZERO, Vec::new(), false);
     while now < scenario.end && !partial {
@@ -132,6 +133,7 @@ pub(crate) fn simulate(
             overview.jury.follow(&changes.links, &observations);
             overview.link_changes.follow(&changes.contacts);
         }
+        impact.follow(&observations);
         factor.iter_mut().for_each(|factor| factor.sample_until(end));
         spectator.epoch(end, &observations)?;
         if now < config.warm_up && end == config.warm_up {
@@ -148,7 +150,11 @@ pub(crate) fn simulate(
     let fingerprint = gather::stack(scenario, reports, now, &mut findings);
     findings.set("mobility.factor", factor.and_then(|factor| factor.value()));
     findings.set("mobility.link_changes", None::<f64>);
+    impact.conclude(&mut findings);
     if let Some(overview) = overview {
+        for (fault, pairs) in &overview.topology.severed {
+            findings.set(format!("faults.{fault}.links_hit"), pairs.len());
+        }
         overview.link_changes.conclude(now, &mut findings);
         overview.jury.conclude(now, &mut findings);
     }

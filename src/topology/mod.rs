@@ -5,13 +5,13 @@
 mod contacts;
 mod graph;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 pub(crate) use contacts::{Contact, Contacts, Reach};
 pub(crate) use graph::{Components, Graph};
 
-use crate::faults::{Effect, Faults, Status};
+use crate::faults::{Effect, FaultId, Faults, Status};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
 
@@ -47,6 +47,8 @@ pub(crate) struct Topology {
     fault_edges: VecDeque<(Time, Option<NodeId>)>,
     /// For each node, those in range, and whether its frames reach them.
     in_range: Vec<Vec<(NodeId, bool)>>,
+    /// For each cut or partition, the pairs that it has kept apart.
+    pub severed: BTreeMap<FaultId, BTreeSet<(NodeId, NodeId)>>,
 }
 
 impl Topology {
@@ -56,8 +58,11 @@ impl Topology {
         let mut edges: Vec<_> = cuts.flat_map(|cut| [(cut.during.start, None), (cut.during.end, None)]).collect();
         edges.extend(of_nodes);
         edges.sort_unstable();
+        edges.dedup();
+        let severed =
+            faults.on_links.iter().filter(|f| f.effect == Effect::Cut).map(|f| (f.id, BTreeSet::new())).collect();
         let in_range = vec![Vec::new(); reach.nodes() as usize];
-        Topology { contacts: Contacts::new(reach), faults, fault_edges: edges.into(), in_range }
+        Topology { contacts: Contacts::new(reach), faults, fault_edges: edges.into(), in_range, severed }
     }
 
     /// Every pair now in range, once.
@@ -101,7 +106,11 @@ impl Topology {
         let on_air = in_range && [a, b].iter().all(|&node| self.faults.status(node, time) == Status::Up);
         let mut changed = false;
         let [a_to_b, b_to_a] = [(a, b), (b, a)].map(|(from, to)| {
-            let passes = on_air && !self.faults.is_cut(from, to, time);
+            let mut passes = on_air;
+            for cut in self.faults.cuts(from, to, time).filter(|_| on_air) {
+                self.severed.entry(cut).or_default().insert((a.min(b), a.max(b)));
+                passes = false;
+            }
             for (_, passed) in self.in_range[from.index()].iter_mut().filter(|near| near.0 == to) {
                 changed |= std::mem::replace(passed, passes) != passes;
             }

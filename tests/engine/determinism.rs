@@ -77,6 +77,10 @@ fn draw_scenario(desk: &Desk, random: &mut Random, models: Models) -> String {
     add(format!("mobility.model = '{mobility}'"));
     match mobility {
         "trace" => add("mobility.file = 'movement.ns2'".into()),
+        "waypoints" => {
+            let mut path = || [0.0, 1.0, 1.0, 4.0].map(|t| [t, random.uniform(0.0, width), random.uniform(0.0, height)]);
+            add(format!("mobility.paths = {:?}", (0..nodes).map(|_| path()).collect::<Vec<_>>()));
+        }
         "random-waypoint" => add("mobility.min_speed = 50\nmobility.max_speed = 300".into()),
         _ => {}
     }

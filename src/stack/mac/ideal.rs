@@ -210,7 +210,7 @@ fn size_and_airtime(env: &Env, packet: &Packet, to: NodeId) -> (u32, Duration) {
 }
 
 fn blame_cuts(env: &mut Env, from: NodeId, to: NodeId) {
-    for cut in env.config.faults.on_link(from, to, env.now).filter(|fault| fault.effect == Effect::Cut) {
-        env.recorder.hit(cut.id);
+    for cut in env.config.faults.cuts(from, to, env.now) {
+        env.recorder.hit(cut);
     }
 }

@@ -1,0 +1,141 @@
+//! A scenario as a tree of keys, with the edits that a hunt makes to it.
+
+use serde_json::{Map, Value};
+
+use crate::id::NodeId;
+use crate::kernel::time::Duration;
+use crate::options::Setting;
+use crate::scenario::{Document, Scenario};
+use crate::units::Metres;
+
+/// The keys whose values are nodes, or lists of them, in a fault, a request, a link change or a flow.
+const NAMING_NODES: [&str; 7] = ["node", "link", "groups", "up", "down", "source", "destination"];
+/// The lists of such tables.
+const TABLES: [&str; 5] = ["faults", "script.requests", "script.changes", "traffic.flows", "traffic.transfers"];
+/// The lists with an item for each node.
+const BY_NODE: [&str; 3] = ["nodes.positions", "mobility.paths", "algorithm.values"];
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Case {
+    pub keys: Value,
+}
+
+impl Case {
+    /// The user's keys, without those that only concern measuring.
+    pub fn new(document: &Document, scenario: &Scenario) -> Case {
+        let case = Case { keys: document.value.clone() }.with("format", crate::scenario::FORMAT);
+        case.without(&["warm_up", "metrics", "inputs"]).with("seed", scenario.config.seed)
+    }
+
+    /// Null if it is not there.
+    pub fn get(&self, key: &str) -> &Value {
+        key.split('.').fold(&self.keys, |table, part| &table[part])
+    }
+
+    pub fn list(&self, key: &str) -> &[Value] {
+        self.get(key).as_array().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn time(&self, key: &str) -> Option<Duration> {
+        Duration::read(self.get(key)).ok()
+    }
+
+    pub fn with(self, key: &str, setting: impl Setting) -> Case {
+        self.with_value(key, setting.write())
+    }
+
+    pub fn with_value(mut self, key: &str, value: impl Into<Value>) -> Case {
+        *key.split('.').fold(&mut self.keys, |table, part| &mut table[part]) = value.into();
+        self
+    }
+
+    pub fn without(mut self, keys: &[&str]) -> Case {
+        for key in keys {
+            let (table, key) = match key.split_once('.') {
+                Some((table, key)) => (self.keys.get_mut(table), key),
+                None => (Some(&mut self.keys), *key),
+            };
+            table.and_then(Value::as_object_mut).map(|table| table.shift_remove(key));
+        }
+        self
+    }
+
+    /// The same density of nodes, on less ground.
+    pub fn resized(&self, nodes: u32, scenario: &Scenario) -> Option<Case> {
+        self.get("nodes.count").as_u64()?;
+        let (terrain, scale) =
+            (scenario.movement.terrain, (f64::from(nodes) / f64::from(scenario.config.nodes)).sqrt());
+        let side = |length: f64| Metres((length * scale).ceil());
+        let case =
+            self.clone().with("terrain.width", side(terrain.width())).with("terrain.height", side(terrain.height()));
+        Some(case.with("nodes.count", nodes))
+    }
+
+    /// Whatever involves the node goes, and the nodes above it move down by one.
+    pub fn without_node(&self, victim: NodeId, nodes: u32) -> Case {
+        let mut case = self.clone();
+        let mut edit = |key: &str, change: &dyn Fn(usize, &Value) -> Option<Value>| {
+            if self.get(key).is_array() {
+                let kept: Vec<_> =
+                    self.list(key).iter().enumerate().filter_map(|(place, item)| change(place, item)).collect();
+                case = case.clone().with_value(key, kept);
+            }
+        };
+        for key in BY_NODE {
+            edit(key, &|place, item| (place != victim.index()).then(|| item.clone()));
+        }
+        for key in ["script.links", "algorithm.requesters"] {
+            edit(key, &|_, item| renumber(item, victim));
+        }
+        for key in TABLES {
+            edit(key, &|_, table| {
+                let entry = |(key, value): (&String, &Value)| {
+                    let value = match &**key {
+                        "groups" => renumber_groups(value, victim),
+                        key if NAMING_NODES.contains(&key) => renumber(value, victim)?,
+                        _ => value.clone(),
+                    };
+                    Some((key.clone(), value))
+                };
+                table.as_object()?.iter().map(entry).collect::<Option<Map<_, _>>>().map(Value::from)
+            });
+        }
+        case.with("nodes.count", nodes - 1)
+    }
+
+    pub fn to_toml(&self, comment: &str) -> String {
+        let mut keys = self.clone().without(&["hunt"]).keys;
+        tidy(&mut keys);
+        let text = toml::to_string(&keys).expect("a scenario without nulls is valid TOML");
+        format!("# {}\n{text}", comment.replace(char::is_control, " "))
+    }
+}
+
+/// None if it names the victim.
+fn renumber(value: &Value, victim: NodeId) -> Option<Value> {
+    match (value.as_array(), NodeId::read(value)) {
+        (Some(items), _) => items.iter().map(|item| renumber(item, victim)).collect(),
+        (_, Ok(node)) => (node != victim).then(|| (node.0 - u32::from(node > victim)).into()),
+        _ => Some(value.clone()),
+    }
+}
+
+fn renumber_groups(groups: &Value, victim: NodeId) -> Value {
+    let members = |group: &Value| -> Value {
+        group.as_array().into_iter().flatten().filter_map(|node| renumber(node, victim)).collect()
+    };
+    groups.as_array().into_iter().flatten().map(members).collect()
+}
+
+/// Drops nulls, which TOML lacks, and tables and lists that say nothing.
+fn tidy(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(tidy),
+        Value::Object(table) => table.retain(|key, value| {
+            tidy(value);
+            let no_items = ["faults", "changes"].contains(&key.as_str()) && value.as_array().is_some_and(Vec::is_empty);
+            !(value.is_null() || no_items || value.as_object().is_some_and(Map::is_empty))
+        }),
+        _ => {}
+    }
+}

@@ -1,0 +1,116 @@
+//! Writing out what a seed drew, so that parts of it can be taken away without changing the rest.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::case::Case;
+use super::lab::Finding;
+use crate::id::NodeId;
+use crate::kernel::time::{Duration, Time};
+use crate::observe::Event;
+use crate::options::Setting;
+use crate::scenario::Scenario;
+use crate::space::Point;
+use crate::topology::Contacts;
+
+/// A larger input is named by its full path instead.
+const LARGEST_EMBEDDED: usize = 16 << 20;
+
+fn at(time: Time) -> Value {
+    (time - Time::ZERO).write()
+}
+
+/// The requests as a script.
+pub(super) fn requests(Finding { case, observations, .. }: &Finding) -> Option<Case> {
+    let mut requests = Vec::new();
+    // For each node, the place of its latest request and when it entered.
+    let mut latest = BTreeMap::new();
+    for seen in observations {
+        match (&seen.event, latest.get_mut(&seen.node)) {
+            (&Event::Request { resource }, _) => {
+                latest.insert(seen.node, (requests.len(), seen.time));
+                requests.push(
+                    json!({ "node": seen.node, "at": at(seen.time), "resource": (resource > 0).then_some(resource) }),
+                );
+            }
+            (Event::Enter { .. }, Some((_, entered))) => *entered = seen.time,
+            (Event::Exit { early: false, .. }, Some((place, entered))) => {
+                let inside_for = seen.time - *entered;
+                if Some(inside_for) != case.time("algorithm.critical_section") {
+                    requests[*place]["inside_for"] = inside_for.max(Duration::from_micros(1)).write();
+                }
+            }
+            _ => {}
+        }
+    }
+    let drawn = ["think_time", "think_distribution", "stop_requests_at", "requesters", "load"]
+        .map(|key| format!("algorithm.{key}"));
+    let case = case.clone().without(&drawn.each_ref().map(String::as_str));
+    (!requests.is_empty()).then(|| case.with_value("script.requests", requests))
+}
+
+/// Without any key that places or moves the nodes.
+fn ungrounded(case: &Case, scenario: &Scenario) -> Case {
+    case.clone().without(&["terrain", "nodes", "mobility"]).with("nodes.count", scenario.config.nodes)
+}
+
+/// On the ideal network: the links and their changes as a script.
+pub(super) fn links(Finding { case, scenario, .. }: &Finding) -> Option<Case> {
+    let contacts = scenario.config.mac.is_ideal().then(|| Contacts::new(&scenario.reach).advance(scenario.end))?;
+    let (initial, later): (Vec<_>, Vec<_>) = contacts.into_iter().partition(|contact| contact.time == Time::ZERO);
+    let links: Value = initial.iter().map(|contact| json!([contact.a, contact.b])).collect();
+    let changes =
+        later.iter().map(|c| json!({ "at": at(c.time), (if c.in_range { "up" } else { "down" }): [c.a, c.b] }));
+    let case = ungrounded(case, scenario).with_value("script.links", links);
+    Some(case.with_value("script.changes", changes.collect::<Value>()))
+}
+
+/// The movement as lists of waypoints.
+pub(super) fn waypoints(Finding { case, scenario, .. }: &Finding) -> Option<Case> {
+    let path = |node| {
+        let mut waypoints: Vec<Vec<f64>> = Vec::new();
+        for leg in scenario.movement.track(node).legs(Time::ZERO, scenario.end) {
+            for time in [leg.start, leg.end.min(scenario.end)] {
+                let Point { x, y, z } = leg.position(time);
+                let place = [x, y].into_iter().chain((z != 0.0).then_some(z));
+                let waypoint = [time.as_secs_f64()].into_iter().chain(place.map(|metres| (metres * 1e6).round() / 1e6));
+                waypoints.push(waypoint.collect());
+            }
+        }
+        waypoints.dedup();
+        waypoints
+    };
+    let paths: Vec<_> = NodeId::all(scenario.config.nodes).map(path).collect();
+    let case = ungrounded(case, scenario).with_value("mobility.model", "waypoints").with("mobility.paths", paths);
+    case.get("script.links").is_null().then_some(case)
+}
+
+/// The nodes at rest where they are at `time`, to the metre.
+pub(super) fn frozen(Finding { case, scenario, .. }: &Finding, time: Time) -> Option<Case> {
+    let rounded = |Point { x, y, z }| Point { x: x.round(), y: y.round(), z: z.round() };
+    let positions: Vec<_> = scenario.movement.tracks().iter_mut().map(|track| rounded(track.position(time))).collect();
+    case.get("script.links").is_null().then(|| ungrounded(case, scenario).with("nodes.positions", positions))
+}
+
+/// With the files that it names inside it.
+pub(super) fn with_files(case: &Case, scenario: &Scenario, folder: &Path) -> Case {
+    let mut case = case.clone();
+    for name in scenario.filled["inputs"].as_object().into_iter().flat_map(|inputs| inputs.keys()) {
+        let path = folder.join(name);
+        match std::fs::read_to_string(&path).ok().filter(|text| text.len() <= LARGEST_EMBEDDED) {
+            Some(text) => case.keys["files"][name] = text.into(),
+            None => rename(&mut case.keys, name, &std::path::absolute(&path).unwrap_or(path).to_string_lossy()),
+        }
+    }
+    case
+}
+
+fn rename(value: &mut Value, from: &str, to: &str) {
+    match value {
+        Value::String(text) if text == from => *text = to.into(),
+        Value::Object(table) => table.values_mut().for_each(|value| rename(value, from, to)),
+        _ => {}
+    }
+}

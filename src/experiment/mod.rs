@@ -1,0 +1,3 @@
+//! Many runs of one scenario.
+
+pub mod hunt;
