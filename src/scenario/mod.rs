@@ -213,11 +213,7 @@ impl Scenario {
         let input_folder =
             reader.pin_inputs(root)?.then(|| std::path::absolute(document.folder.join(".")).ok()).flatten();
 
-        let mut filled = whole.finish()?;
-        for &table in TABLES {
-            let moved = filled.as_object_mut().and_then(|all| all.shift_remove(table));
-            moved.into_iter().for_each(|value| filled[table] = value);
-        }
+        let filled = in_order(whole.finish()?);
         let warnings = reader.warnings.into_iter().map(|warning| document.locate(warning)).chain(reader.file_warnings);
         Ok(Scenario {
             follows_graph: config.algorithm.is_some() || metrics.topology || mobility_factor,
@@ -268,6 +264,15 @@ impl Reader<'_> {
         root.record("inputs", hashes.iter().map(|(name, hash)| (name, hash.as_str())).collect::<Value>());
         Ok(!hashes.is_empty())
     }
+}
+
+/// With its tables in the order in which they are printed.
+pub(crate) fn in_order(mut keys: Value) -> Value {
+    for &table in TABLES {
+        let moved = keys.as_object_mut().and_then(|all| all.shift_remove(table));
+        moved.into_iter().for_each(|value| keys[table] = value);
+    }
+    keys
 }
 
 /// Fails unless the node exists.

@@ -78,7 +78,7 @@ fn draw_scenario(desk: &Desk, random: &mut Random, models: Models) -> String {
     match mobility {
         "trace" => add("mobility.file = 'movement.ns2'".into()),
         "waypoints" => {
-            let mut path = || [0.0, 1.0, 1.0, 4.0].map(|t| [t, random.uniform(0.0, width), random.uniform(0.0, height)]);
+            let mut path = || [0.0, 1.0, 1.0, 4.0].map(|t| [t, random.uniform(0.0, side), random.uniform(0.0, side)]);
             add(format!("mobility.paths = {:?}", (0..nodes).map(|_| path()).collect::<Vec<_>>()));
         }
         "random-waypoint" => add("mobility.min_speed = 50\nmobility.max_speed = 300".into()),
@@ -104,6 +104,9 @@ fn draw_scenario(desk: &Desk, random: &mut Random, models: Models) -> String {
         // Equal starts and rates make for equal timestamps.
         let (to, bytes) = (4 + random.below(nodes - 4), pick(random, &[20, 1400, 5000]));
         add(format!("[[traffic.flows]]\nsource = {source}\ndestination = {to}\npackets_per_s = 8\nbytes = {bytes}"));
+    }
+    for kind in ["cut", "partition", "radio-off"] {
+        add(format!("[[faults]]\nkind = '{kind}'\nevery = 3\nduration = 0.2"));
     }
     text + &faults(random, nodes, mac == "ideal")
 }

@@ -104,7 +104,7 @@ impl Case {
     }
 
     pub fn to_toml(&self, comment: &str) -> String {
-        let mut keys = self.clone().without(&["hunt"]).keys;
+        let mut keys = crate::scenario::in_order(self.clone().without(&["hunt"]).keys);
         tidy(&mut keys);
         let text = toml::to_string(&keys).expect("a scenario without nulls is valid TOML");
         format!("# {}\n{text}", comment.replace(char::is_control, " "))
