@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::routing::{Context, DropCause, Packet, Router};
-use crate::{NodeId, Time};
+use crate::{Duration, NodeId, Time};
 
 /// First in, first out.
 #[derive(Default)]
@@ -20,6 +20,26 @@ impl Buffer {
             && let Some((_, oldest)) = self.waiting.pop_front()
         {
             ctx.discard(oldest, DropCause::Buffer);
+        }
+    }
+
+    /// As `hold`, with room for `capacity` packets to each destination.
+    pub fn hold_each<R: Router>(&mut self, ctx: &mut Context<R>, packet: Packet, capacity: u32) {
+        let destination = packet.destination();
+        self.waiting.push_back((ctx.now(), packet));
+        let mut places = (0..self.waiting.len()).filter(|&place| self.waiting[place].1.destination() == destination);
+        let oldest = places.next().filter(|_| places.count() >= capacity as usize);
+        if let Some((_, oldest)) = oldest.and_then(|place| self.waiting.remove(place)) {
+            ctx.discard(oldest, DropCause::Buffer);
+        }
+    }
+
+    /// Drops the packets that have waited for `patience`, and sets `timer` for when the next will have.
+    pub fn expire<R: Router>(&mut self, ctx: &mut Context<R>, patience: Duration, timer: R::Timer) {
+        let overdue = self.waiting.partition_point(|(since, _)| *since + patience <= ctx.now());
+        self.waiting.drain(..overdue).for_each(|(_, packet)| ctx.discard(packet, DropCause::NoRoute));
+        if let Some((since, _)) = self.waiting.front() {
+            ctx.set_timer(timer, *since + patience - ctx.now());
         }
     }
 

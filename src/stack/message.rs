@@ -29,6 +29,11 @@ pub trait Message: Any + Debug + Send + Sync {
         Class::Algorithm
     }
 
+    /// Whether it travels in a UDP datagram. A router's message may instead follow the IP header, as DSR's do.
+    fn in_udp(&self) -> bool {
+        true
+    }
+
     /// Whether the link service should deliver it even though the link was reset since it was sent.
     fn outlives_link(&self) -> bool {
         false

@@ -71,6 +71,7 @@ impl Body {
 
     fn bytes(&self) -> u32 {
         let own = match self {
+            Body::Routing(message) if !message.in_udp() => return message.bytes(),
             Body::Udp { bytes, .. } => *bytes,
             Body::Beacon { .. } => 4,
             Body::Link { .. } => 8,

@@ -1,0 +1,189 @@
+//! Distributed Bellman-Ford, with the timers of RIP (RFC 2453).
+//!
+//! A node keeps each neighbour's last vector, and its own distance is one more than the least of theirs. So it has
+//! another route at once when a link breaks, but that route may lead back to itself until the news has spread.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::pace::{Pace, period};
+use crate::routing::{Context, DropCause, Message, Packet, Profile, Router, Setup};
+use crate::{Duration, Invalid, NodeId, Time};
+
+type Ctx<'a> = Context<'a, BellmanFord>;
+
+crate::options! {
+    pub(crate) struct BellmanFordOptions {
+        /// Whether a link counts as broken when the MAC gives up on it.
+        link_feedback: bool = true;
+        /// The time between periodic updates, less up to a quarter at random.
+        update_interval: Duration = Duration::from_secs(30) => Duration::from_millis(1)..;
+        /// A link counts as broken after this many update intervals of silence.
+        allowed_update_loss: u32 = 6 => 1..=1000;
+        /// The least time from one update to a triggered one.
+        min_update_gap: Duration = Duration::from_secs(1);
+        /// The distance that counts as unreachable. Default: the number of nodes.
+        infinity: Option<u32> = None => 2..;
+        /// Whether a node ignores a neighbour's route that leads straight back to itself.
+        poisoned_reverse: bool = true;
+        /// A triggered update waits up to this long, so that neighbours do not collide.
+        jitter: Duration = Duration::from_millis(100);
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub destination: NodeId,
+    pub hops: u32,
+    /// A broadcast cannot poison a route for one neighbour alone, so it names that neighbour.
+    pub next_hop: NodeId,
+}
+
+/// All that a node can reach, itself included, in order of destination.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Vector(pub Arc<[Entry]>);
+
+impl Vector {
+    fn get(&self, destination: NodeId) -> Option<&Entry> {
+        self.0.binary_search_by_key(&destination, |entry| entry.destination).ok().map(|place| &self.0[place])
+    }
+}
+
+impl Message for Vector {
+    fn name(&self) -> &'static str {
+        "Vector"
+    }
+
+    fn bytes(&self) -> u32 {
+        4 + 12 * self.0.len() as u32
+    }
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Timer {
+    Periodic,
+    Triggered,
+}
+
+pub(crate) struct BellmanFord {
+    /// With when each was last heard.
+    neighbours: BTreeMap<NodeId, (Vector, Time)>,
+    routes: BTreeMap<NodeId, Entry>,
+    pace: Pace,
+}
+
+impl BellmanFord {
+    fn trigger(&mut self, ctx: &mut Ctx) {
+        self.pace.trigger(ctx, Timer::Triggered, ctx.now(), ctx.options().jitter);
+    }
+
+    fn advertise(&mut self, ctx: &mut Ctx) {
+        ctx.broadcast(Vector(self.routes.values().copied().collect()), Duration::ZERO);
+        self.pace.sent(ctx, Timer::Triggered, ctx.options().min_update_gap);
+    }
+
+    /// Among equally short routes, the present one stays.
+    fn relax(&mut self, ctx: &mut Ctx, destination: NodeId) {
+        let (me, options, old) = (ctx.me(), ctx.options(), self.routes.get(&destination).copied());
+        if destination == me {
+            return;
+        }
+        let offers = self.neighbours.iter().filter_map(|(&next_hop, (vector, _))| {
+            let theirs = vector.get(destination).filter(|theirs| !options.poisoned_reverse || theirs.next_hop != me)?;
+            Some(Entry { destination, hops: theirs.hops + 1, next_hop }).filter(|e| Some(e.hops) < options.infinity)
+        });
+        let new = offers.min_by_key(|offer| (offer.hops, old.is_none_or(|old| old.next_hop != offer.next_hop)));
+        if new == old {
+            return;
+        }
+        match new {
+            Some(entry) => self.routes.insert(destination, entry),
+            None => self.routes.remove(&destination),
+        };
+        let (next_hop, hops) = new.map(|entry| (entry.next_hop, entry.hops)).unzip();
+        ctx.trace("route", || json!({ "destination": destination, "next_hop": next_hop, "hops": hops }));
+        if options.poisoned_reverse || hops != old.map(|old| old.hops) {
+            self.trigger(ctx);
+        }
+    }
+
+    /// `failed` is a packet that the MAC has given back already.
+    fn link_broke(&mut self, ctx: &mut Ctx, neighbour: NodeId, failed: Option<Packet>) {
+        if let Some((vector, _)) = self.neighbours.remove(&neighbour) {
+            vector.0.iter().for_each(|entry| self.relax(ctx, entry.destination));
+        }
+        failed.into_iter().chain(ctx.reclaim(neighbour)).for_each(|packet| self.route(ctx, packet, None));
+    }
+}
+
+impl Router for BellmanFord {
+    const NAME: &str = "bellman-ford";
+    const ABOUT: &str = "Distributed Bellman-Ford, with triggered updates and poisoned reverse";
+    const PROACTIVE: bool = true;
+
+    type Options = BellmanFordOptions;
+    type Message = Vector;
+    type Timer = Timer;
+
+    fn prepare(options: &mut BellmanFordOptions, setup: &Setup) -> Result<Profile, Invalid> {
+        options.infinity.get_or_insert(setup.nodes().max(2));
+        Ok(Profile::default())
+    }
+
+    fn new(ctx: &mut Ctx) -> Self {
+        let (me, spread) = (ctx.me(), ctx.options().min_update_gap);
+        let wait = ctx.random().jitter(spread);
+        ctx.set_timer(Timer::Periodic, wait);
+        let routes = BTreeMap::from([(me, Entry { destination: me, hops: 0, next_hop: me })]);
+        BellmanFord { neighbours: BTreeMap::new(), routes, pace: Pace::default() }
+    }
+
+    fn route(&mut self, ctx: &mut Ctx, packet: Packet, _from: Option<NodeId>) {
+        match self.routes.get(&packet.destination()) {
+            Some(route) => ctx.forward(packet, route.next_hop),
+            None => ctx.discard(packet, DropCause::NoRoute),
+        }
+    }
+
+    fn receive(&mut self, ctx: &mut Ctx, from: NodeId, vector: &Vector) {
+        let (old, _) = self.neighbours.insert(from, (vector.clone(), ctx.now())).unwrap_or_default();
+        if old.0 == vector.0 {
+            return;
+        }
+        let changed = vector.0.iter().filter(|entry| old.get(entry.destination) != Some(entry));
+        let gone = old.0.iter().filter(|entry| vector.get(entry.destination).is_none());
+        changed.chain(gone).for_each(|entry| self.relax(ctx, entry.destination));
+        // The neighbour is new, has restarted, or took a collision for a break: it should not wait a whole interval.
+        if vector.get(ctx.me()).is_none_or(|entry| entry.hops > 1) {
+            self.trigger(ctx);
+        }
+    }
+
+    fn failed(&mut self, ctx: &mut Ctx, next_hop: NodeId, packet: Packet) {
+        if ctx.options().link_feedback {
+            self.link_broke(ctx, next_hop, Some(packet));
+        } else {
+            ctx.discard(packet, DropCause::RetryLimit);
+        }
+    }
+
+    fn timer(&mut self, ctx: &mut Ctx, timer: Timer) {
+        if timer == Timer::Periodic {
+            let BellmanFordOptions { update_interval, allowed_update_loss, .. } = *ctx.options();
+            let patience = update_interval * allowed_update_loss;
+            let silent = self.neighbours.iter().filter(|(_, (_, heard))| ctx.now() - *heard > patience);
+            for neighbour in silent.map(|(&neighbour, _)| neighbour).collect::<Vec<_>>() {
+                self.link_broke(ctx, neighbour, None);
+            }
+            let wait = period(ctx, update_interval);
+            ctx.set_timer(Timer::Periodic, wait);
+        }
+        self.advertise(ctx);
+    }
+
+    fn distance(&self, _now: Time, to: NodeId) -> Option<u32> {
+        self.routes.get(&to).map(|route| route.hops)
+    }
+}

@@ -1,0 +1,316 @@
+//! Destination-sequenced distance vector routing (Perkins and Bhagwat, 1994).
+//!
+//! A route gives way only to one with a later sequence number, or the same number and fewer hops. So along any path the
+//! numbers never fall and, where they are equal, the hops do: there are no loops.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::buffer::Buffer;
+use super::pace::{Pace, period};
+use super::serial::Serial;
+use crate::routing::{Context, DropCause, Message, Packet, Profile, Router, Setup};
+use crate::{Duration, Invalid, NodeId, Time};
+
+type Ctx<'a> = Context<'a, Dsdv>;
+
+crate::options! {
+    pub(crate) struct DsdvOptions {
+        /// Whether a link counts as broken when the MAC gives up on it.
+        link_feedback: bool = true;
+        /// The time between full dumps, less up to a quarter at random.
+        update_interval: Duration = Duration::from_secs(15) => Duration::from_millis(1)..;
+        /// A link counts as broken after this many update intervals of silence.
+        allowed_update_loss: u32 = 3 => 1..=1000;
+        /// The least time from one update to a triggered one.
+        min_update_gap: Duration = Duration::from_secs(1);
+        /// The first estimate of the time from a number's first route to its best. A route that is longer than the
+        /// last is advertised after twice the estimate.
+        settling_time: Duration = Duration::from_secs(6);
+        /// The weight of the old estimate of the settling time against a new sample.
+        settling_weight: f64 = 0.875 => 0.0..=1.0;
+        /// Whether a new sequence number triggers an update even if the hops are the same (DSDV-SQ).
+        trigger_on_sequence: bool = false;
+        /// A triggered update waits up to this long, so that neighbours do not collide.
+        jitter: Duration = Duration::from_millis(100);
+        /// The packets to each destination that may wait for a route.
+        buffer: u32 = 5 => 0..=100_000;
+        /// A packet that has waited this long for a route is dropped.
+        buffer_timeout: Duration = Duration::from_secs(30);
+        /// The sequence number that a node starts with. It must be even.
+        first_sequence: u32 = 0;
+    }
+}
+
+/// What is said of one destination.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Advert {
+    /// Even if the destination issued it, and odd if a node that lost its route did.
+    pub sequence: Serial<u32>,
+    /// None is infinity.
+    pub hops: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Update {
+    /// A full dump, rather than the changes.
+    pub full: bool,
+    /// In order of destination.
+    pub entries: Vec<(NodeId, Advert)>,
+}
+
+impl Message for Update {
+    fn name(&self) -> &'static str {
+        if self.full { "FullDump" } else { "Incremental" }
+    }
+
+    fn bytes(&self) -> u32 {
+        4 + 12 * self.entries.len() as u32
+    }
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Timer {
+    Dump,
+    Incremental,
+    Buffer,
+}
+
+struct Route {
+    next_hop: NodeId,
+    /// What packets follow.
+    best: Advert,
+    /// What neighbours are told. It lags behind `best` until `settled`.
+    advertised: Advert,
+    settled: Time,
+    /// It belongs in an incremental update, once it has settled.
+    changed: bool,
+    /// When the first and the best route with the present number came.
+    first_heard: Time,
+    best_heard: Time,
+    settling_time: Duration,
+}
+
+impl Route {
+    fn new(next_hop: NodeId, best: Advert, now: Time, settling_time: Duration) -> Route {
+        let (first_heard, best_heard) = (now, now);
+        Route { next_hop, best, advertised: best, settled: now, changed: true, first_heard, best_heard, settling_time }
+    }
+
+    fn is_beaten_by(&self, offer: Advert) -> bool {
+        let shorter = offer.hops.unwrap_or(u32::MAX) < self.best.hops.unwrap_or(u32::MAX);
+        offer.sequence > self.best.sequence || offer.sequence == self.best.sequence && shorter
+    }
+
+    fn replace(&mut self, next_hop: NodeId, offer: Advert, now: Time, options: &DsdvOptions) {
+        if offer.sequence != self.best.sequence {
+            if self.best.hops.is_some() {
+                let (weight, sample) = (options.settling_weight, self.best_heard - self.first_heard);
+                self.settling_time = self.settling_time.mul_f64(weight) + sample.mul_f64(1.0 - weight);
+            }
+            self.first_heard = now;
+        }
+        // Only a longer route is likely to be bettered soon. Breaks and repairs cannot wait.
+        let longer = offer.hops.zip(self.advertised.hops).is_some_and(|(new, old)| new > old);
+        if !longer {
+            self.settled = now;
+        } else if self.best.hops <= self.advertised.hops {
+            self.settled = now + self.settling_time * 2;
+        }
+        let news = offer.hops != self.advertised.hops || options.trigger_on_sequence;
+        self.changed = news || self.changed && self.best.hops == self.advertised.hops;
+        (self.next_hop, self.best, self.best_heard) = (next_hop, offer, now);
+    }
+
+    fn trace(&self, ctx: &mut Ctx, destination: NodeId) {
+        let Advert { sequence, hops } = self.best;
+        let next_hop = hops.map(|_| self.next_hop);
+        ctx.trace(
+            "route",
+            || json!({ "destination": destination, "next_hop": next_hop, "hops": hops, "sequence": sequence.0 }),
+        );
+    }
+}
+
+pub(crate) struct Dsdv {
+    sequence: Serial<u32>,
+    /// Broken routes stay, since forgetting a number allows loops.
+    routes: BTreeMap<NodeId, Route>,
+    last_heard: BTreeMap<NodeId, Time>,
+    pace: Pace,
+    buffer: Buffer,
+}
+
+impl Dsdv {
+    fn trigger(&mut self, ctx: &mut Ctx, wanted: Time) {
+        self.pace.trigger(ctx, Timer::Incremental, wanted, ctx.options().jitter);
+    }
+
+    fn advertise(&mut self, ctx: &mut Ctx, full: bool) {
+        let (mut entries, mut held) = (Vec::new(), None::<Time>);
+        for (&destination, route) in &mut self.routes {
+            let mut included = full;
+            if route.settled <= ctx.now() {
+                included |= std::mem::take(&mut route.changed);
+                route.advertised = route.best;
+            } else if route.changed {
+                held = Some(held.map_or(route.settled, |held| held.min(route.settled)));
+            }
+            entries.extend(included.then_some((destination, route.advertised)));
+        }
+        let own = (ctx.me(), Advert { sequence: self.sequence, hops: Some(0) });
+        entries.insert(entries.partition_point(|(destination, _)| *destination < own.0), own);
+        ctx.broadcast(Update { full, entries }, Duration::ZERO);
+        self.pace.sent(ctx, Timer::Incremental, ctx.options().min_update_gap);
+        held.into_iter().for_each(|settled| self.trigger(ctx, settled));
+    }
+
+    fn dump(&mut self, ctx: &mut Ctx) {
+        let DsdvOptions { update_interval, allowed_update_loss, .. } = *ctx.options();
+        let is_silent = |_: &NodeId, heard: &mut Time| ctx.now() - *heard > update_interval * allowed_update_loss;
+        let silent: Vec<_> = self.last_heard.extract_if(.., is_silent).collect();
+        silent.into_iter().for_each(|(neighbour, _)| self.link_broke(ctx, neighbour));
+        self.sequence = self.sequence.next().next();
+        self.advertise(ctx, true);
+        let wait = period(ctx, update_interval);
+        ctx.set_timer(Timer::Dump, wait);
+    }
+
+    /// Breaks the routes through `neighbour` to the destinations that are `lost`.
+    fn withdraw(&mut self, ctx: &mut Ctx, neighbour: NodeId, lost: impl Fn(NodeId) -> bool) {
+        let mut any = false;
+        for (&destination, route) in &mut self.routes {
+            if route.next_hop == neighbour && route.best.hops.is_some() && lost(destination) {
+                let broken = Advert { sequence: route.best.sequence.next(), hops: None };
+                route.replace(neighbour, broken, ctx.now(), ctx.options());
+                route.trace(ctx, destination);
+                any = true;
+            }
+        }
+        if any {
+            self.trigger(ctx, ctx.now());
+        }
+    }
+
+    fn link_broke(&mut self, ctx: &mut Ctx, neighbour: NodeId) {
+        self.withdraw(ctx, neighbour, |_| true);
+        ctx.reclaim(neighbour).into_iter().for_each(|packet| self.route(ctx, packet, None));
+    }
+
+    /// A neighbour's word on this node: a break, or after a restart a number from before it, must be outbid.
+    fn defend(&mut self, ctx: &mut Ctx, advert: Advert) {
+        if advert.sequence > self.sequence {
+            self.sequence = Serial(advert.sequence.0 | 1).next();
+        } else if advert.hops.is_some() {
+            return;
+        }
+        self.trigger(ctx, ctx.now());
+    }
+
+    fn consider(&mut self, ctx: &mut Ctx, from: NodeId, destination: NodeId, advert: Advert) {
+        let (now, offer) = (ctx.now(), Advert { hops: advert.hops.map(|hops| hops + 1), ..advert });
+        let (route, was_broken) = match self.routes.get_mut(&destination) {
+            None => {
+                let route = Route::new(from, offer, now, ctx.options().settling_time);
+                (self.routes.entry(destination).or_insert(route), true)
+            }
+            Some(route) if route.is_beaten_by(offer) => {
+                let was_broken = route.best.hops.is_none();
+                route.replace(from, offer, now, ctx.options());
+                (route, was_broken)
+            }
+            Some(route) => {
+                // The neighbour lacks a route that this node has, or does not know how far its own number has got.
+                let needy = destination == from || offer.hops.is_none() && route.best.hops.is_some();
+                if needy && route.best.sequence > offer.sequence {
+                    (route.changed, route.settled) = (true, now);
+                    self.trigger(ctx, now);
+                }
+                return;
+            }
+        };
+        route.trace(ctx, destination);
+        if let Some(settled) = route.changed.then_some(route.settled) {
+            self.trigger(ctx, settled);
+        }
+        if was_broken && offer.hops.is_some() {
+            self.buffer.take(destination).into_iter().for_each(|packet| ctx.forward(packet, from));
+        }
+    }
+}
+
+impl Router for Dsdv {
+    const NAME: &str = "dsdv";
+    const ABOUT: &str = "Destination-sequenced distance vector routing (Perkins and Bhagwat)";
+    const PROACTIVE: bool = true;
+
+    type Options = DsdvOptions;
+    type Message = Update;
+    type Timer = Timer;
+
+    fn prepare(options: &mut DsdvOptions, _: &Setup) -> Result<Profile, Invalid> {
+        let problem = "odd numbers mark broken routes; give an even one";
+        Invalid::unless(options.first_sequence.is_multiple_of(2), "first_sequence", problem)?;
+        Ok(Profile::default())
+    }
+
+    fn new(ctx: &mut Ctx) -> Self {
+        // After a restart, neighbours must learn at once that the table is gone.
+        let spread = if ctx.restarts() == 0 { ctx.options().min_update_gap } else { Duration::ZERO };
+        let wait = ctx.random().jitter(spread);
+        ctx.set_timer(Timer::Dump, wait);
+        Dsdv {
+            sequence: Serial(ctx.options().first_sequence),
+            routes: BTreeMap::new(),
+            last_heard: BTreeMap::new(),
+            pace: Pace::default(),
+            buffer: Buffer::default(),
+        }
+    }
+
+    fn route(&mut self, ctx: &mut Ctx, packet: Packet, _from: Option<NodeId>) {
+        match self.routes.get(&packet.destination()).filter(|route| route.best.hops.is_some()) {
+            Some(route) => ctx.forward(packet, route.next_hop),
+            None => {
+                self.buffer.hold_each(ctx, packet, ctx.options().buffer);
+                self.timer(ctx, Timer::Buffer);
+            }
+        }
+    }
+
+    fn receive(&mut self, ctx: &mut Ctx, from: NodeId, update: &Update) {
+        self.last_heard.insert(from, ctx.now());
+        if update.full {
+            // Only a restart takes a destination out of a table.
+            self.withdraw(ctx, from, |lost| update.entries.binary_search_by_key(&lost, |entry| entry.0).is_err());
+        }
+        for &(destination, advert) in &update.entries {
+            if destination == ctx.me() {
+                self.defend(ctx, advert);
+            } else {
+                self.consider(ctx, from, destination, advert);
+            }
+        }
+    }
+
+    fn failed(&mut self, ctx: &mut Ctx, next_hop: NodeId, packet: Packet) {
+        if !ctx.options().link_feedback {
+            return ctx.discard(packet, DropCause::RetryLimit);
+        }
+        self.withdraw(ctx, next_hop, |_| true);
+        std::iter::once(packet).chain(ctx.reclaim(next_hop)).for_each(|packet| self.route(ctx, packet, None));
+    }
+
+    fn timer(&mut self, ctx: &mut Ctx, timer: Timer) {
+        match timer {
+            Timer::Dump => self.dump(ctx),
+            Timer::Incremental => self.advertise(ctx, false),
+            Timer::Buffer => self.buffer.expire(ctx, ctx.options().buffer_timeout, Timer::Buffer),
+        }
+    }
+
+    fn distance(&self, _now: Time, to: NodeId) -> Option<u32> {
+        self.routes.get(&to)?.best.hops
+    }
+}

@@ -1,0 +1,116 @@
+//! Requests and replies (RFC 4728, sections 3.4.3 and 8.2).
+
+use super::message::{DsrMessage, MOST_HOPS, Path, Request, SourceRoute};
+use super::{Ctx, Dsr, Timer, launch, reversed};
+use crate::routing::DropCause;
+use crate::{Duration, NodeId, Time};
+
+/// How long a request is remembered. The RFC's table of 16 for each initiator would overflow at a node that looks for
+/// many targets at once, and each forgotten request would flood again.
+const REQUEST_MEMORY: Duration = Duration::from_secs(30);
+
+pub(super) struct Discovery {
+    since: Time,
+    /// The requests that went to the whole network; none before the first, to the neighbours.
+    floods: Option<u32>,
+}
+
+impl Dsr {
+    pub(super) fn discover(&mut self, ctx: &mut Ctx, target: NodeId) {
+        if self.discoveries.contains_key(&target) {
+            return;
+        }
+        let floods = (ctx.options().nonprop_request_timeout == Duration::ZERO).then_some(0);
+        self.discoveries.insert(target, Discovery { since: ctx.now(), floods });
+        ctx.count("discoveries");
+        self.send_request(ctx, target);
+    }
+
+    /// A request went unanswered.
+    pub(super) fn search(&mut self, ctx: &mut Ctx, target: NodeId) {
+        let floods = self.discoveries.get(&target).and_then(|discovery| discovery.floods);
+        if self.buffer.holds(target) && floods <= Some(ctx.options().max_request_rexmt) {
+            return self.send_request(ctx, target);
+        }
+        self.discoveries.remove(&target);
+        ctx.count("failed_discoveries");
+        self.buffer.take(target).into_iter().for_each(|packet| ctx.discard(packet, DropCause::NoRoute));
+    }
+
+    fn send_request(&mut self, ctx: &mut Ctx, target: NodeId) {
+        let (Some(discovery), options) = (self.discoveries.get_mut(&target), ctx.options()) else { return };
+        let (ttl, wait, error) = match discovery.floods {
+            None => (1, options.nonprop_request_timeout, self.last_error),
+            Some(floods) => {
+                let wait = (options.request_period * 2u32.saturating_pow(floods)).min(options.longest_wait);
+                (options.discovery_hop_limit, wait, self.last_error.take())
+            }
+        };
+        discovery.floods = Some(discovery.floods.map_or(0, |floods| floods.saturating_add(1)));
+        let request = Request { ttl, identification: self.identification, target, record: vec![ctx.me()], error };
+        self.identification = self.identification.wrapping_add(1);
+        ctx.broadcast(DsrMessage::Request(request), options.jitter);
+        ctx.set_timer(Timer::Search(target), wait);
+    }
+
+    /// Ends the discoveries for which the cache now has a route.
+    pub(super) fn release(&mut self, ctx: &mut Ctx) {
+        let now = ctx.now();
+        let found = self.discoveries.extract_if(.., |target, _| self.cache.route(*target, now).is_some());
+        for (target, discovery) in found.collect::<Vec<_>>() {
+            ctx.cancel_timer(Timer::Search(target));
+            ctx.discovered(discovery.since);
+            self.buffer.take(target).into_iter().for_each(|packet| self.originate(ctx, packet));
+        }
+    }
+
+    pub(super) fn request(&mut self, ctx: &mut Ctx, request: &Request) {
+        let (me, now, options) = (ctx.me(), ctx.now(), ctx.options());
+        if request.record.contains(&me) {
+            return;
+        }
+        let record = [&request.record[..], &[me]].concat();
+        let first = self.seen.insert((record[0], request.identification), now, REQUEST_MEMORY);
+        if let Some(error) = request.error.filter(|_| first) {
+            self.cache.remove(error.source, error.unreachable, options);
+        }
+        self.cache.add(&record, now, options);
+        if request.target == me {
+            return self.reply(ctx, record[..].into(), &record);
+        } else if !first {
+            return;
+        }
+        let onward = options.cached_replies.then(|| self.cache.route(request.target, now)).flatten();
+        let fits = |onward: &Path| {
+            request.record.len() + onward.len() <= MOST_HOPS + 1 && !onward.iter().any(|n| request.record.contains(n))
+        };
+        if let Some(onward) = onward.filter(fits) {
+            ctx.count("cached_replies");
+            self.reply(ctx, [&request.record[..], &onward].concat().into(), &record);
+        } else if request.ttl > 1 {
+            ctx.broadcast(DsrMessage::Request(Request { ttl: request.ttl - 1, record, ..*request }), options.jitter);
+        }
+    }
+
+    /// Offers a shortcut if a packet that was sent to another node would have come here later.
+    pub(super) fn shorten(&mut self, ctx: &mut Ctx, route: &SourceRoute) {
+        let (travelled, ahead) = route.path.split_at(route.receiver());
+        let Some(place) = ahead.iter().position(|node| *node == ctx.me()) else { return };
+        let key = (travelled[0], travelled[travelled.len() - 1]);
+        if self.shortcuts.insert(key, ctx.now(), ctx.options().grat_reply_holdoff) {
+            let shorter = [travelled, &ahead[place..]].concat();
+            ctx.count("gratuitous_replies");
+            self.reply(ctx, shorter[..].into(), &shorter[..=travelled.len()]);
+        }
+    }
+
+    /// Sends `route` back the way that `record` came, which tests those links in the other direction.
+    fn reply(&mut self, ctx: &mut Ctx, route: Path, record: &[NodeId]) {
+        let packet = ctx.packet(record[0], DsrMessage::Reply(route));
+        let Some(jitter) = ctx.options().reply_jitter else { return launch(ctx, packet, reversed(record), 0) };
+        let (number, wait) =
+            (self.replies.last_key_value().map_or(0, |(last, _)| last + 1), ctx.random().jitter(jitter));
+        self.replies.insert(number, (packet, reversed(record)));
+        ctx.set_timer(Timer::Reply(number), wait);
+    }
+}
