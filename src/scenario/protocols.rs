@@ -54,6 +54,9 @@ pub(super) fn upper(
     let files = std::rc::Rc::clone(&reader.files);
     let read_file = |name: &str| files.text(name);
     let mut setup = Setup::new(reader.seed, mac.is_ideal(), reach, &read_file);
+    if let MacModel::Ideal(ideal) = mac {
+        setup.hop_time = ideal.max_delay.unwrap_or(ideal.min_delay);
+    }
     let mut table = root.table("algorithm")?;
     let algorithm = (!table.is_empty()).then(|| algorithm(&mut table, reader, &mut setup, script)).transpose()?;
     root.close(table)?;

@@ -15,6 +15,7 @@ pub struct Setup<'a> {
     pub(crate) tokens: u32,
     pub(crate) critical_section: Duration,
     pub(crate) ideal: bool,
+    pub(crate) hop_time: Duration,
     reach: &'a Reach,
     graph: OnceCell<Graph>,
     read_file: ReadFile<'a>,
@@ -22,7 +23,8 @@ pub struct Setup<'a> {
 
 impl<'a> Setup<'a> {
     pub(crate) fn new(seed: u64, ideal: bool, reach: &'a Reach, read_file: ReadFile<'a>) -> Self {
-        Setup { seed, tokens: 1, critical_section: Duration::ZERO, ideal, reach, graph: OnceCell::new(), read_file }
+        let (critical_section, hop_time) = (Duration::ZERO, Duration::from_millis(10));
+        Setup { seed, tokens: 1, critical_section, ideal, hop_time, reach, graph: OnceCell::new(), read_file }
     }
 
     /// The number of nodes.
@@ -48,6 +50,11 @@ impl<'a> Setup<'a> {
     /// Whether the MAC is `ideal`, on which timers can be much shorter.
     pub fn is_ideal(&self) -> bool {
         self.ideal
+    }
+
+    /// A unit for default timeouts: the longest that a hop takes on the ideal network, and a nominal 10 ms on a radio.
+    pub fn hop_time(&self) -> Duration {
+        self.hop_time
     }
 
     pub(crate) fn graph(&self) -> &Graph {

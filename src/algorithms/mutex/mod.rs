@@ -1,9 +1,11 @@
 //! Mutual exclusion for mobile ad hoc networks.
 
+mod derhab;
+mod outbox;
 mod reverse_link;
 
 use crate::Registry;
 
 pub(crate) fn register(registry: Registry) -> Registry {
-    registry.with_algorithm::<reverse_link::ReverseLink>()
+    registry.with_algorithm::<reverse_link::ReverseLink>().with_algorithm::<derhab::Derhab>()
 }

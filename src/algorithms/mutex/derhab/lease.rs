@@ -1,0 +1,147 @@
+//! Safe recovery from a lost token: epochs, and a lease from a majority.
+//!
+//! A token may be used only while a majority has granted its epoch a lease. A node grants to a newer epoch only once
+//! its last grant has run out, and any two majorities share a node, so two epochs are never in use at once. Replacing
+//! the token is therefore always safe, and no crash needs to be detected. The vote before it only avoids waste.
+
+use std::collections::BTreeSet;
+
+use super::echo::Echoes;
+use super::message::{Question, Vote};
+use super::token::{Epoch, Stamp, Token};
+use super::{Ctx, Timer};
+use crate::{NodeId, Time};
+
+/// A node that this many searches have missed is dropped from the queue. If it is alive, it asks again.
+pub(super) const MOST_MISSES: u32 = 3;
+
+/// What must survive a crash.
+#[derive(Clone, Copy, Default)]
+struct Promises {
+    /// The newest epoch heard of.
+    promised: Epoch,
+    grant_epoch: Epoch,
+    grant_end: Time,
+    /// The last token accepted. If that were forgotten, a repeated rescue would double it.
+    seen: Stamp,
+}
+
+struct Poll {
+    number: u64,
+    started: Time,
+    renews: bool,
+    supporters: BTreeSet<NodeId>,
+}
+
+pub(super) struct Lease {
+    promises: Promises,
+    /// A new epoch ends it.
+    poll: Option<Poll>,
+}
+
+impl Lease {
+    pub fn new(ctx: &Ctx) -> Lease {
+        Lease { promises: ctx.stored().copied().unwrap_or_default(), poll: None }
+    }
+
+    /// Adopts the epoch if it is newer, and says whether it was.
+    pub fn learn(&mut self, ctx: &mut Ctx, epoch: Epoch) -> bool {
+        let newer = epoch > self.promises.promised;
+        if newer {
+            (self.promises.promised, self.poll) = (epoch, None);
+            ctx.store(self.promises);
+        }
+        newer
+    }
+
+    pub fn is_outdated(&self, token: &Token) -> bool {
+        token.stamp.epoch < self.promises.promised
+    }
+
+    /// Whether to accept a token that has arrived.
+    pub fn admits(&mut self, ctx: &mut Ctx, token: &Token) -> bool {
+        let fresh = !self.is_outdated(token) && token.stamp > self.promises.seen;
+        if fresh {
+            (self.promises.seen, self.poll) = (token.stamp, None);
+            ctx.store(self.promises);
+        }
+        fresh
+    }
+
+    pub fn vote(&mut self, ctx: &mut Ctx, question: &Question, has_token: bool) -> Vote {
+        let Promises { promised, grant_epoch, grant_end, .. } = self.promises;
+        let free = ctx.now() >= grant_end;
+        let yes = match *question {
+            Question::Renew(epoch) if epoch == promised && (epoch == grant_epoch || free) => {
+                (self.promises.grant_epoch, self.promises.grant_end) = (epoch, ctx.now() + ctx.options().spans.lease);
+                ctx.store(self.promises);
+                true
+            }
+            Question::Probe(_) => free && !has_token,
+            _ => false,
+        };
+        Vote { yes, promised }
+    }
+
+    /// Whether half a lease is left, which is enough for a critical section. If not, asks for another.
+    pub fn covers(&mut self, ctx: &mut Ctx, echoes: &mut Echoes, token: &mut Token) -> bool {
+        let enough = Some(ctx.now() + ctx.options().spans.lease / 2);
+        if token.lease_end < enough && self.poll.is_none() {
+            self.open_poll(ctx, echoes, Question::Renew(token.stamp.epoch));
+            ctx.set_timer(Timer::Poll, ctx.options().spans.find_timeout);
+        }
+        if let Some(poll) = self.poll.take_if(|poll| poll.renews && poll.is_won(ctx)) {
+            token.lease_end = Some(poll.started + ctx.options().spans.lease);
+            ctx.cancel_timer(Timer::Poll);
+            ctx.count("renewals");
+        }
+        token.lease_end >= enough
+    }
+
+    /// A renewal that has found no majority in time gives way to a new one.
+    pub fn poll_expired(&mut self) {
+        self.poll.take_if(|poll| poll.renews);
+    }
+
+    /// The node has begun to wait. The spread keeps the waiting nodes from probing together.
+    pub fn start_waiting(ctx: &mut Ctx) {
+        let spans = ctx.options().spans;
+        let wait = ctx.random().between(spans.lease, spans.lease + spans.lease / 2);
+        ctx.set_timer(Timer::Probe, wait);
+        ctx.set_timer(Timer::RequestRetry, spans.request_retry);
+    }
+
+    /// The node has waited long. If no token seems to be in use, it asks whether the others think the same.
+    pub fn probe(&mut self, ctx: &mut Ctx, echoes: &mut Echoes, has_token: bool) {
+        let lease = ctx.options().spans.lease;
+        let wait = ctx.random().between(lease / 2, lease);
+        ctx.set_timer(Timer::Probe, wait);
+        if !has_token && ctx.now() >= self.promises.grant_end {
+            self.open_poll(ctx, echoes, Question::Probe(self.promises.promised));
+        }
+    }
+
+    fn open_poll(&mut self, ctx: &mut Ctx, echoes: &mut Echoes, question: Question) {
+        let renews = matches!(question, Question::Renew(_));
+        let supporters = BTreeSet::from_iter(self.vote(ctx, &question, renews).yes.then_some(ctx.me()));
+        self.poll = Some(Poll { number: echoes.call(ctx, question), started: ctx.now(), renews, supporters });
+    }
+
+    pub fn tally(&mut self, number: u64, voter: NodeId, vote: Vote) {
+        if let Some(poll) = self.poll.as_mut().filter(|poll| poll.number == number && vote.yes) {
+            poll.supporters.insert(voter);
+        }
+    }
+
+    /// The epoch of a new token, once a majority has answered a probe with yes.
+    pub fn mandate(&mut self, ctx: &Ctx) -> Option<Epoch> {
+        self.poll.take_if(|poll| !poll.renews && poll.is_won(ctx))?;
+        Some(Epoch { number: self.promises.promised.number + 1, creator: ctx.me() })
+    }
+}
+
+impl Poll {
+    fn is_won(&self, ctx: &Ctx) -> bool {
+        2 * self.supporters.len() > ctx.nodes() as usize
+    }
+}

@@ -1,0 +1,294 @@
+//! Derhab's algorithm (chapter 4 of the thesis).
+//!
+//! Requests run down TORA's heights to whoever has the token, which carries the waiting list as a queue of bags. The
+//! holder floods a Find for the head bag, and the token follows the path of the first Reply.
+
+mod custody;
+mod dag;
+mod echo;
+mod lease;
+mod message;
+mod options;
+mod printed;
+mod token;
+
+use std::collections::BTreeMap;
+
+use custody::Search;
+use dag::Dag;
+use echo::{Echoes, Trail, retrace};
+use lease::Lease;
+use message::{Message, Question, Vote};
+use options::{DerhabOptions, Recovery};
+use printed::Printed;
+use token::{Epoch, Request, Stamp, Token};
+
+use super::outbox::Outbox;
+use crate::algorithm::{Algorithm, Context, Profile, Setup};
+use crate::heights::Height;
+use crate::{Invalid, NodeId};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Timer {
+    NullHold,
+    Find,
+    Rescue,
+    // Safe recovery.
+    Poll,
+    Probe,
+    RequestRetry,
+    LeaseEnd,
+    // Printed recovery.
+    Suspect(NodeId),
+    Inquiry(NodeId),
+}
+
+/// What guards against the loss of the token.
+enum Guard {
+    None,
+    Printed(Printed),
+    Safe(Lease),
+}
+
+/// A request that waits at this node for a way down.
+struct Parked {
+    request: Request,
+    /// It has crossed no link yet, so sending it counts as a new message.
+    new: bool,
+}
+
+pub(crate) struct Derhab {
+    dag: Dag,
+    parked: Vec<Parked>,
+    last_visit: u64,
+    token: Option<Token>,
+    /// The highest hop accepted, by epoch. The lease keeps its own record.
+    seen: BTreeMap<Epoch, u64>,
+    outbox: Outbox<Derhab, Stamp>,
+    echoes: Echoes,
+    search: Search,
+    guard: Guard,
+}
+
+type Ctx<'a> = Context<'a, Derhab>;
+
+impl Algorithm for Derhab {
+    const NAME: &str = "derhab";
+    const ABOUT: &str =
+        "Derhab's token algorithm: requests follow TORA, and the token carries the queue on source routes";
+
+    type Options = DerhabOptions;
+    type Message = Message;
+    type Timer = Timer;
+
+    fn prepare(options: &mut DerhabOptions, setup: &Setup) -> Result<Profile, Invalid> {
+        options.resolve(setup)?;
+        let profile = Profile::mutex().with_links().with_tokens();
+        // The printed recovery is held to the thesis's claim, which the checks then refute.
+        Ok(if options.recovery == Recovery::None { profile } else { profile.surviving_crashes() })
+    }
+
+    fn new(ctx: &mut Ctx) -> Self {
+        let mut node = Derhab {
+            dag: Dag::new(ctx),
+            parked: Vec::new(),
+            last_visit: 0,
+            token: None,
+            seen: BTreeMap::new(),
+            outbox: Outbox::new(Timer::Rescue, ctx.options().spans.rescue_interval),
+            echoes: Echoes::new(ctx),
+            search: Search::Idle,
+            guard: match ctx.options().recovery {
+                Recovery::None => Guard::None,
+                Recovery::Printed => Guard::Printed(Printed::default()),
+                Recovery::Safe => Guard::Safe(Lease::new(ctx)),
+            },
+        };
+        if ctx.me() == NodeId(0) && ctx.restarts() == 0 {
+            node.take(ctx, Token::default(), None);
+            node.settle(ctx);
+        }
+        node
+    }
+
+    fn request(&mut self, ctx: &mut Ctx) {
+        self.ask(ctx);
+        if matches!(self.guard, Guard::Safe(_)) {
+            Lease::start_waiting(ctx);
+        }
+        self.settle(ctx);
+    }
+
+    fn release(&mut self, ctx: &mut Ctx) {
+        ctx.cancel_timer(Timer::LeaseEnd);
+        self.settle(ctx);
+    }
+
+    fn link_up(&mut self, ctx: &mut Ctx, peer: NodeId) {
+        self.dag.link_up(ctx, peer);
+        if let Guard::Printed(printed) = &mut self.guard {
+            printed.link_up(ctx, peer);
+        }
+        self.settle(ctx);
+    }
+
+    fn link_down(&mut self, ctx: &mut Ctx, peer: NodeId, unconfirmed: Vec<Message>) {
+        self.dag.link_down(peer);
+        self.outbox.link_down(ctx, peer);
+        // A repeat costs at most a wasted visit.
+        for message in unconfirmed {
+            if let Message::Request(request) = message {
+                self.park(request, false);
+            }
+        }
+        if matches!(self.guard, Guard::Printed(_)) {
+            Printed::link_down(ctx, peer);
+        }
+        self.settle(ctx);
+    }
+
+    fn receive(&mut self, ctx: &mut Ctx, from: NodeId, message: Message) {
+        match message {
+            Message::Height { height, cleared } => {
+                cleared.into_iter().for_each(|level| self.dag.clear(ctx, level));
+                self.hear(ctx, from, height);
+            }
+            Message::Request(request) => self.park(request, false),
+            Message::Token(token) => {
+                let stamp = token.stamp;
+                self.accept(ctx, token, Some(from));
+                ctx.send(from, Message::TokenAck(stamp, self.dag.height()));
+            }
+            Message::TokenAck(stamp, height) => {
+                self.outbox.acknowledge(stamp);
+                self.hear(ctx, from, height);
+            }
+            Message::Rescue(token) => {
+                ctx.flood_to(from, Message::RescueAck(token.stamp));
+                self.accept(ctx, token, None);
+            }
+            Message::RescueAck(stamp) => self.outbox.acknowledge(stamp),
+            Message::Call(trail, question) => {
+                let Some(trail) = self.echoes.first_copy(ctx.me(), trail) else { return };
+                self.called(ctx, trail, question);
+            }
+            Message::Answer(trail, vote) => self.answered(ctx, trail, vote),
+            Message::Printed(notice) => {
+                if let Guard::Printed(printed) = &mut self.guard
+                    && let Some(token) = printed.receive(ctx, from, notice, self.token.as_mut())
+                {
+                    self.regenerate(ctx, token);
+                }
+            }
+        }
+        self.settle(ctx);
+    }
+
+    fn timer(&mut self, ctx: &mut Ctx, timer: Timer) {
+        match (timer, &mut self.guard) {
+            (Timer::Find, _) => self.search_expired(ctx),
+            (Timer::Rescue, _) => self.outbox.repeat(ctx),
+            (Timer::Poll, Guard::Safe(lease)) => lease.poll_expired(),
+            (Timer::Probe, Guard::Safe(lease)) => lease.probe(ctx, &mut self.echoes, self.token.is_some()),
+            (Timer::RequestRetry, _) => {
+                self.ask(ctx);
+                ctx.set_timer(Timer::RequestRetry, ctx.options().spans.request_retry);
+            }
+            (Timer::LeaseEnd, _) => ctx.leave_early(),
+            (Timer::Suspect(peer), Guard::Printed(printed)) => {
+                printed.convict(ctx, peer);
+                self.token.iter_mut().for_each(|token| token.remove(peer));
+            }
+            (Timer::Inquiry(peer), Guard::Printed(printed)) => printed.close_inquiry(ctx, peer),
+            _ => {}
+        }
+        self.settle(ctx);
+    }
+}
+
+impl Derhab {
+    fn ask(&mut self, ctx: &Ctx) {
+        self.park(Request { node: ctx.me(), last_visit: self.last_visit }, true);
+    }
+
+    fn park(&mut self, request: Request, new: bool) {
+        if self.parked.iter().all(|parked| parked.request.node != request.node) {
+            self.parked.push(Parked { request, new });
+        }
+    }
+
+    fn hear(&mut self, ctx: &mut Ctx, from: NodeId, height: Option<Height>) {
+        if !self.outbox.awaits(from) {
+            self.dag.hear(ctx, from, height);
+        }
+    }
+
+    fn called(&mut self, ctx: &mut Ctx, trail: Trail, question: Question) {
+        match question {
+            Question::Find(ref targets) if targets.contains(&ctx.me()) => return drop(retrace(ctx, trail, None)),
+            Question::Find(_) => {}
+            Question::Renew(epoch) | Question::Probe(epoch) => {
+                self.learn(ctx, epoch);
+                if let Guard::Safe(lease) = &mut self.guard {
+                    let vote = lease.vote(ctx, &question, self.token.is_some());
+                    retrace(ctx, trail.clone(), Some(vote));
+                }
+            }
+        }
+        ctx.broadcast(Message::Call(trail, question));
+    }
+
+    fn answered(&mut self, ctx: &mut Ctx, trail: Trail, vote: Option<Vote>) {
+        vote.into_iter().for_each(|vote| self.learn(ctx, vote.promised));
+        let Some(Trail { number, path }) = retrace(ctx, trail, vote) else { return };
+        match (vote, &mut self.guard) {
+            (Some(vote), Guard::Safe(lease)) => lease.tally(number, path[path.len() - 1], vote),
+            _ => self.replied(ctx, number, &path[1..]),
+        }
+    }
+
+    /// With safe recovery, a newer epoch voids the older token and the requests in it.
+    fn learn(&mut self, ctx: &mut Ctx, epoch: Epoch) {
+        if let Guard::Safe(lease) = &mut self.guard
+            && lease.learn(ctx, epoch)
+        {
+            self.outbox.clear();
+            self.destroy_outdated(ctx);
+            if ctx.is_waiting() {
+                self.ask(ctx);
+            }
+        }
+    }
+
+    fn regenerate(&mut self, ctx: &mut Ctx, token: Token) {
+        ctx.count("regenerations");
+        ctx.note("makes a new token");
+        self.learn(ctx, token.stamp.epoch);
+        self.take(ctx, token, None);
+    }
+
+    /// Ends every handler.
+    fn settle(&mut self, ctx: &mut Ctx) {
+        self.destroy_outdated(ctx);
+        if let Guard::Safe(lease) = &mut self.guard
+            && let Some(epoch) = lease.mandate(ctx)
+        {
+            self.regenerate(ctx, Token::new(epoch));
+        }
+        if let Some(token) = &mut self.token {
+            self.parked.drain(..).for_each(|parked| token.add(parked.request));
+            self.advance(ctx);
+        }
+        self.dag.repair(ctx, self.token.is_some());
+        if !self.parked.is_empty()
+            && let Some(peer) = self.dag.way_down()
+        {
+            for Parked { request, new } in self.parked.drain(..) {
+                if new { ctx.send(peer, Message::Request(request)) } else { ctx.relay(peer, Message::Request(request)) }
+            }
+        }
+        if let Guard::Printed(printed) = &mut self.guard {
+            printed.announce(ctx, self.token.is_some());
+        }
+    }
+}

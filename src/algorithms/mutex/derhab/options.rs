@@ -1,0 +1,87 @@
+//! The keys of `derhab`.
+
+use crate::algorithm::Setup;
+use crate::algorithms::mutex::outbox::usual_rescue_interval;
+use crate::{Duration, Invalid};
+
+crate::choice! {
+    pub(crate) enum Policy {
+        /// Whichever member answers first.
+        Nearest = "nearest",
+        /// In order of arrival.
+        Fifo = "fifo",
+        /// The member whose last entry is the oldest.
+        Lru = "lru",
+    }
+}
+
+crate::choice! {
+    pub(crate) enum Recovery {
+        None = "none",
+        /// §4.12 of the thesis. It can double the token.
+        Printed = "printed",
+        /// Epochs and a majority lease.
+        Safe = "safe",
+    }
+}
+
+crate::options! {
+    pub(crate) struct DerhabOptions {
+        /// Who in the head bag is served next: `nearest`, `fifo` or `lru` (whose last entry is the oldest).
+        policy: Policy = Policy::Nearest;
+        /// A node looks for its successor while it is still inside.
+        prefetch: bool = true;
+        /// How a lost token is replaced: `none`, `printed` (the thesis's way, which is unsafe) or `safe`.
+        recovery: Recovery = Recovery::None;
+        /// How long a search, or a recovery's poll, waits for answers. It must exceed a round trip across the network.
+        /// Default: 2 hop times per node, and at least 40.
+        find_timeout: Option<Duration> = None;
+        /// A node that has lost its height waits this long before it takes a new one. Default: 10 hop times.
+        null_hold: Option<Duration> = None;
+        /// The time between floods of a token whose link broke before it was acknowledged. Default: 15 hop times, and
+        /// at least 1 s.
+        rescue_interval: Option<Duration> = None => Duration::from_millis(1)..;
+        /// With `safe`: how long a majority's permission to use the token lasts. Default: 4 times the longer of
+        /// `critical_section` and `find_timeout`.
+        lease: Option<Duration> = None;
+        /// With `safe`: the time between repeats of a request. Default: twice the lease.
+        request_retry: Option<Duration> = None => Duration::from_millis(1)..;
+    }
+    derived {
+        spans: Spans;
+    }
+}
+
+/// The keys of the same names, with their defaults filled in.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Spans {
+    pub find_timeout: Duration,
+    pub null_hold: Duration,
+    pub rescue_interval: Duration,
+    pub lease: Duration,
+    pub request_retry: Duration,
+}
+
+impl DerhabOptions {
+    pub(super) fn resolve(&mut self, setup: &Setup) -> Result<(), Invalid> {
+        let (hop, section) = (setup.hop_time(), setup.critical_section());
+        let find_timeout = *self.find_timeout.get_or_insert(hop * (2 * setup.nodes()).max(40));
+        let problem = format!("no answer from two hops away would be in time; give more than {}", hop * 4);
+        Invalid::unless(find_timeout > hop * 4, "find_timeout", problem)?;
+        self.spans = Spans {
+            find_timeout,
+            null_hold: *self.null_hold.get_or_insert(hop * 10),
+            rescue_interval: *self.rescue_interval.get_or_insert(usual_rescue_interval(setup)),
+            ..Spans::default()
+        };
+        if self.recovery == Recovery::Safe {
+            let longer = section.max(find_timeout);
+            let lease = *self.lease.get_or_insert(longer * 4);
+            let problem =
+                format!("half of it must cover critical_section and find_timeout; give at least {}", longer * 2);
+            Invalid::unless(lease >= longer * 2, "lease", problem)?;
+            (self.spans.lease, self.spans.request_retry) = (lease, *self.request_retry.get_or_insert(lease * 2));
+        }
+        Ok(())
+    }
+}
