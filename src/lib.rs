@@ -37,7 +37,7 @@ pub use id::NodeId;
 pub use kernel::random::Random;
 pub use kernel::time::{Duration, Time};
 pub use observe::Percentiles;
-pub use options::{Invalid, Options};
+pub use options::{Invalid, Options, Setting};
 pub use region::Lookahead;
 pub use registry::Registry;
 pub use scenario::{Document, InputError, Scenario};

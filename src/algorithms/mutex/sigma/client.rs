@@ -1,0 +1,183 @@
+//! The side that collects votes, and keeps them alive while it is inside.
+
+use super::options::Terms;
+use super::{Ctx, Header, Message, Response, Sequence, Timer, Verb};
+use crate::algorithms::mutex::stamp::{Clock, Stamp};
+use crate::{Duration, NodeId, Time};
+
+/// What a client believes of one replica's vote.
+#[derive(Clone, Copy, PartialEq)]
+enum Belief {
+    Unknown,
+    Mine { until: Time },
+    Rival(Stamp),
+}
+
+struct Ballot {
+    host: NodeId,
+    belief: Belief,
+    /// Answers to earlier messages are stale: they may name this client for a vote that it has yielded since.
+    floor: Sequence,
+    /// A vote that came straight back from a YIELD would do so again, so it is kept until the next round.
+    just_yielded: bool,
+}
+
+impl Ballot {
+    fn held_until(&self, now: Time) -> Option<Time> {
+        if let Belief::Mine { until } = self.belief { Some(until).filter(|until| *until > now) } else { None }
+    }
+
+    fn rival(&self) -> Option<Stamp> {
+        if let Belief::Rival(request) = self.belief { Some(request) } else { None }
+    }
+}
+
+pub(super) struct Client {
+    clock: Clock,
+    sequence: Sequence,
+    /// While waiting or inside.
+    request: Option<Stamp>,
+    ballots: Vec<Ballot>,
+    round_start: Time,
+    /// While inside: when the quorum runs out.
+    deadline: Option<Time>,
+}
+
+impl Client {
+    pub fn new(restarts: u32) -> Client {
+        let (clock, sequence) = (Clock::default(), Sequence { restarts, count: 0 });
+        Client { clock, sequence, request: None, ballots: Vec::new(), round_start: Time::ZERO, deadline: None }
+    }
+
+    pub fn acquire(&mut self, ctx: &mut Ctx) {
+        self.request = Some(self.clock.stamp(ctx.me()));
+        let floor = Sequence { count: self.sequence.count + 1, ..self.sequence };
+        let ballot = |&host| Ballot { host, belief: Belief::Unknown, floor, just_yielded: false };
+        self.ballots = ctx.options().hosts[ctx.resource() as usize].iter().map(ballot).collect();
+        self.start_round(ctx);
+    }
+
+    /// Once only: a lost RELEASE costs at most one lease.
+    pub fn release(&mut self, ctx: &mut Ctx) {
+        self.send_to_all(ctx, Verb::Release);
+        (self.request, self.deadline) = (None, None);
+        ctx.cancel_timer(Timer::Renew);
+        ctx.cancel_timer(Timer::Deadline);
+    }
+
+    pub fn start_round(&mut self, ctx: &mut Ctx) {
+        // Dead replicas would keep a tie open for ever, since each side could still win with their votes.
+        let gives_way = self.sees_older() && self.strongest_rival() < ctx.options().terms.quorum;
+        self.forget_rivals();
+        for replica in 0..self.ballots.len() {
+            self.ballots[replica].just_yielded = false;
+            let held = self.ballots[replica].held_until(ctx.now()).is_some();
+            self.send(ctx, replica, if gives_way && held { Verb::Yield } else { Verb::Request });
+        }
+        self.round_start = ctx.now();
+        ctx.set_timer(Timer::Round, ctx.options().terms.retry);
+    }
+
+    pub fn hear(&mut self, ctx: &mut Ctx, from: NodeId, Response { echo, owner, wait, clock }: Response) {
+        self.clock.witness(clock);
+        let current = self.request == Some(echo.request);
+        let Some(ballot) = self.ballots.iter_mut().find(|ballot| current && ballot.host == from) else { return };
+        let mine = owner == echo.request;
+        // One message can be answered twice, first with a rival and then with the grant, and these can swap.
+        let overtaken = !mine && echo.sequence == ballot.floor && ballot.held_until(ctx.now()).is_some();
+        if echo.sequence < ballot.floor || overtaken {
+            return;
+        }
+        let Terms { lease, retry, .. } = ctx.options().terms;
+        let handed_over = mine && ballot.rival().is_some();
+        ballot.floor = echo.sequence;
+        ballot.belief = if mine { Belief::Mine { until: echo.sent + lease } } else { Belief::Rival(owner) };
+        ballot.just_yielded &= mine;
+        if ctx.is_inside() {
+            return self.watch_lease(ctx);
+        }
+        if handed_over {
+            // The rival has left, so what the other replicas said of it is probably stale.
+            self.forget_rivals();
+            ctx.set_timer(Timer::Round, retry);
+        }
+        self.weigh_votes(ctx, wait);
+    }
+
+    /// Enters, backs off behind a winner, or yields where nobody can win.
+    fn weigh_votes(&mut self, ctx: &mut Ctx, wait: Duration) {
+        let (Terms { quorum, lease, retry }, now) = (ctx.options().terms, ctx.now());
+        let votes = self.ballots.iter().filter_map(|ballot| ballot.held_until(now)).count();
+        let unknown = self.ballots.len() - votes - self.rivals().count();
+        let rival = self.strongest_rival();
+        if votes >= quorum {
+            ctx.cancel_timer(Timer::Round);
+            ctx.enter();
+            self.watch_lease(ctx);
+        } else if rival >= quorum {
+            ctx.set_timer(Timer::Round, self.round_start + wait.clamp(retry, lease / 3) - now);
+        } else if votes.max(rival) + unknown < quorum && self.sees_older() {
+            for replica in 0..self.ballots.len() {
+                if self.ballots[replica].held_until(now).is_some() && !self.ballots[replica].just_yielded {
+                    self.send(ctx, replica, Verb::Yield);
+                }
+            }
+        }
+    }
+
+    /// While inside: follows the quorum's end, and leaves at once if it has come.
+    pub fn watch_lease(&mut self, ctx: &mut Ctx) {
+        let (Terms { quorum, lease, .. }, now) = (ctx.options().terms, ctx.now());
+        let mut ends: Vec<_> = self.ballots.iter().filter_map(|ballot| ballot.held_until(now)).collect();
+        ends.sort_unstable();
+        let Some(&deadline) = ends.iter().nth_back(quorum - 1) else {
+            ctx.count("leases_lost");
+            ctx.leave_early();
+            return self.release(ctx);
+        };
+        if self.deadline.replace(deadline) != Some(deadline) {
+            ctx.set_timer(Timer::Deadline, deadline - now);
+            ctx.set_timer(Timer::Renew, deadline - now - (lease - lease / 3));
+        }
+    }
+
+    pub fn renew(&mut self, ctx: &mut Ctx) {
+        ctx.count("renewals");
+        self.send_to_all(ctx, Verb::Request);
+        ctx.set_timer(Timer::Renew, ctx.options().terms.retry);
+    }
+
+    fn rivals(&self) -> impl Iterator<Item = Stamp> {
+        self.ballots.iter().filter_map(Ballot::rival)
+    }
+
+    /// The most votes that one other request is known to have.
+    fn strongest_rival(&self) -> usize {
+        self.rivals().map(|rival| self.rivals().filter(|other| *other == rival).count()).max().unwrap_or(0)
+    }
+
+    fn sees_older(&self) -> bool {
+        self.rivals().any(|rival| Some(rival) < self.request)
+    }
+
+    fn forget_rivals(&mut self) {
+        for ballot in self.ballots.iter_mut().filter(|ballot| ballot.rival().is_some()) {
+            ballot.belief = Belief::Unknown;
+        }
+    }
+
+    fn send_to_all(&mut self, ctx: &mut Ctx, verb: Verb) {
+        (0..self.ballots.len()).for_each(|replica| self.send(ctx, replica, verb));
+    }
+
+    fn send(&mut self, ctx: &mut Ctx, replica: usize, verb: Verb) {
+        self.sequence.count += 1;
+        let (ballot, sequence) = (&mut self.ballots[replica], self.sequence);
+        if verb == Verb::Yield {
+            (ballot.belief, ballot.floor, ballot.just_yielded) = (Belief::Unknown, sequence, true);
+        }
+        let request = self.request.expect("an idle client sends nothing");
+        let header = Header { resource: ctx.resource(), request, sequence, sent: ctx.now() };
+        ctx.send_datagram(ballot.host, Message::ToReplica(verb, header));
+    }
+}

@@ -1,0 +1,122 @@
+//! Sigma's keys, and what follows from them.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::placement::Ring;
+use crate::algorithm::Setup;
+use crate::{Duration, Invalid, NodeId, Setting};
+
+const MOST_RESOURCES: usize = 10_000;
+
+crate::choice! {
+    pub(crate) enum Restart {
+        /// It is silent for one lease, until every vote that it forgot has run out.
+        Quarantine = "quarantine",
+        /// It votes at once, as published.
+        Amnesia = "amnesia",
+    }
+}
+
+/// A resource's name decides where its replicas live.
+#[derive(Clone)]
+pub(crate) enum Resources {
+    Counted(u32),
+    Named(Vec<String>),
+}
+
+impl Setting for Resources {
+    fn read(value: &Value) -> Result<Self, String> {
+        if value.is_array() {
+            return Vec::read(value).map(Resources::Named);
+        }
+        u32::read(value).map(Resources::Counted).map_err(|_| "expected a number of resources or a list of names".into())
+    }
+
+    fn write(&self) -> Value {
+        match self {
+            Resources::Counted(count) => count.write(),
+            Resources::Named(names) => names.write(),
+        }
+    }
+
+    fn schema() -> Value {
+        json!({ "type": ["integer", "array"], "items": String::schema() })
+    }
+}
+
+impl Resources {
+    fn names(&self) -> Result<Vec<String>, Invalid> {
+        let names = match self {
+            Resources::Counted(count) => {
+                (0..*count).take(MOST_RESOURCES + 1).map(|r| format!("resource-{r}")).collect()
+            }
+            Resources::Named(names) => names.clone(),
+        };
+        let problem = format!("give from 1 to {MOST_RESOURCES} resources");
+        Invalid::unless((1..=MOST_RESOURCES).contains(&names.len()), "resources", problem)?;
+        let mut seen = BTreeSet::new();
+        match names.iter().find(|name| !seen.insert(*name)) {
+            Some(name) => Err(Invalid::new("resources", format!("{name:?} is listed twice; give each its own name"))),
+            None => Ok(names),
+        }
+    }
+}
+
+crate::options! {
+    pub(crate) struct SigmaOptions {
+        /// The replicas of each resource (n), each on another node. Default: 5, or every node if there are fewer.
+        replicas: Option<u32> = None => 1..=255;
+        /// The votes that it takes to enter (m): more than half of `replicas`. Default: the least majority.
+        quorum: Option<u32> = None;
+        /// How long a vote lasts unless it is renewed. Default: 6 s on the ideal network, 18 s on a radio.
+        lease: Option<Duration> = None => Duration::from_millis(12)..;
+        /// The time between repeats of a request: above a round trip, below a third of the lease. Default: a twelfth
+        /// of the lease.
+        retry: Option<Duration> = None => Duration::from_millis(1)..;
+        /// What a replica does after a restart: `quarantine` (stay silent for one lease) or `amnesia` (vote at once,
+        /// as published, which can admit two nodes).
+        restart: Restart = Restart::Quarantine;
+        /// The number of independent resources, or a list of their names. Each request draws one at random.
+        resources: Resources = Resources::Counted(1);
+    }
+    derived {
+        terms: Terms;
+        /// By resource, then replica.
+        hosts: Vec<Vec<NodeId>>;
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Terms {
+    pub quorum: usize,
+    pub lease: Duration,
+    pub retry: Duration,
+}
+
+impl SigmaOptions {
+    pub(super) fn resolve(&mut self, setup: &Setup) -> Result<(), Invalid> {
+        let nodes = setup.nodes();
+        let replicas = *self.replicas.get_or_insert(nodes.min(5));
+        let problem = format!("{replicas} replicas need as many nodes, and there are {nodes}; give at most {nodes}");
+        Invalid::unless(replicas <= nodes, "replicas", problem)?;
+
+        let majority = replicas / 2 + 1;
+        let quorum = *self.quorum.get_or_insert(majority);
+        let flaw = if quorum > replicas { "nobody could collect" } else { "two nodes could both collect" };
+        let problem = format!("{flaw} {quorum} votes from {replicas} replicas; give from {majority} to {replicas}");
+        Invalid::unless((majority..=replicas).contains(&quorum), "quorum", problem)?;
+
+        // On a radio, finding a route can take seconds.
+        let lease = *self.lease.get_or_insert(Duration::from_secs(if setup.is_ideal() { 6 } else { 18 }));
+        let retry = *self.retry.get_or_insert(lease / 12);
+        let problem = format!("a lease of {lease} could run out between repeats; give less than {}", lease / 3);
+        Invalid::unless(retry < lease / 3, "retry", problem)?;
+
+        let ring = Ring::new(nodes);
+        self.hosts = self.resources.names()?.iter().map(|name| ring.hosts(name, replicas)).collect();
+        self.terms = Terms { quorum: quorum as usize, lease, retry };
+        Ok(())
+    }
+}
