@@ -6,9 +6,11 @@ mod buffer;
 mod dsdv;
 mod dsr;
 mod fixed;
+mod olsr;
 mod pace;
 mod recent;
 mod serial;
+mod tora;
 
 use crate::Registry;
 
@@ -19,4 +21,6 @@ pub(crate) fn register(registry: Registry) -> Registry {
         .with_router::<dsr::Dsr>()
         .with_router::<dsdv::Dsdv>()
         .with_router::<bellman_ford::BellmanFord>()
+        .with_router::<tora::Tora>()
+        .with_router::<olsr::Olsr>()
 }

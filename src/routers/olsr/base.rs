@@ -1,0 +1,172 @@
+//! What a node knows of its links, its neighbourhood and the topology (RFC 3626, section 4), and the routes that follow.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, VecDeque};
+
+use super::message::{Hello, LinkCode, Tc};
+use super::relays::{self, Candidate, WILL_NEVER};
+use crate::{Duration, NodeId, Time};
+
+/// With one interface, a link tuple and the tuples of its neighbour go together.
+#[derive(Default)]
+struct Link {
+    /// None once that has passed.
+    symmetric_until: Option<Time>,
+    heard_until: Time,
+    kept_until: Time,
+    willingness: u8,
+    /// Its symmetric neighbours, and whether it has chosen this node as a relay. A HELLO is always complete, so both
+    /// are those of the last, and end with the link's symmetry.
+    two_hop: Vec<NodeId>,
+    selector: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Route {
+    pub next_hop: NodeId,
+    pub hops: u32,
+}
+
+pub(super) struct Base {
+    me: NodeId,
+    links: BTreeMap<NodeId, Link>,
+    /// The last TC of each originator, and when it expires.
+    topology: BTreeMap<NodeId, (Tc, Time)>,
+    /// Both are worked out when they are first needed after a change.
+    relays: OnceCell<Vec<NodeId>>,
+    routes: OnceCell<BTreeMap<NodeId, Route>>,
+}
+
+impl Base {
+    pub fn new(me: NodeId) -> Base {
+        Base { me, links: BTreeMap::new(), topology: BTreeMap::new(), relays: OnceCell::new(), routes: OnceCell::new() }
+    }
+
+    fn neighbours(&self) -> impl Iterator<Item = (NodeId, &Link)> {
+        self.links.iter().filter(|(_, link)| link.symmetric_until.is_some()).map(|(&id, link)| (id, link))
+    }
+
+    pub fn is_neighbour(&self, node: NodeId) -> bool {
+        self.links.get(&node).is_some_and(|link| link.symmetric_until.is_some())
+    }
+
+    pub fn is_selector(&self, node: NodeId) -> bool {
+        self.links.get(&node).is_some_and(|link| link.symmetric_until.is_some() && link.selector)
+    }
+
+    fn neighbourhood_changed(&mut self) {
+        (self.relays, self.routes) = Default::default();
+    }
+
+    /// Sections 7.1.1, 8.2.1 and 8.4.1.
+    pub fn hello(&mut self, from: NodeId, hello: &Hello, until: Time, hold: Duration) {
+        let link = self.links.entry(from).or_default();
+        let (was_symmetric, mine) = (link.symmetric_until.is_some(), hello.links.iter().find(|l| l.1 == self.me));
+        match mine {
+            Some((LinkCode::Lost, _)) => link.symmetric_until = None,
+            Some(_) => (link.symmetric_until, link.kept_until) = (Some(until), until + hold),
+            None => {}
+        }
+        (link.heard_until, link.kept_until) = (until, link.kept_until.max(until));
+        link.selector = matches!(mine, Some((LinkCode::Mpr, _)));
+        let symmetric = hello.links.iter().filter(|(code, node)| *code >= LinkCode::Symmetric && *node != self.me);
+        let mut two_hop: Vec<_> = symmetric.map(|(_, node)| *node).collect();
+        two_hop.sort_unstable();
+        let same = link.two_hop == two_hop && link.willingness == hello.willingness;
+        (link.two_hop, link.willingness) = (two_hop, hello.willingness);
+        if !same || was_symmetric != link.symmetric_until.is_some() {
+            self.neighbourhood_changed();
+        }
+    }
+
+    /// Section 9.5.
+    pub fn tc(&mut self, originator: NodeId, tc: &Tc, until: Time) {
+        let known = self.topology.get(&originator).map(|(known, _)| known);
+        if known.is_some_and(|known| known.ansn > tc.ansn) {
+            return;
+        } else if known.is_none_or(|known| known.advertised != tc.advertised) {
+            self.routes.take();
+        }
+        self.topology.insert(originator, (tc.clone(), until));
+    }
+
+    /// The link is announced as lost until the neighbour is heard again.
+    pub fn lose(&mut self, neighbour: NodeId, now: Time, hold: Duration) {
+        if let Some(link) = self.links.get_mut(&neighbour) {
+            *link = Link { heard_until: now, kept_until: now + hold, ..Link::default() };
+            self.neighbourhood_changed();
+        }
+    }
+
+    /// Forgets what has expired, and returns when the next thing that routes depend on will.
+    pub fn expire(&mut self, now: Time) -> Option<Time> {
+        let lapsed = self.links.values_mut().filter_map(|link| link.symmetric_until.take_if(|until| *until <= now));
+        if lapsed.count() > 0 {
+            self.neighbourhood_changed();
+        }
+        self.links.retain(|_, link| link.kept_until > now || link.symmetric_until.is_some());
+        if self.topology.extract_if(.., |_, (_, until)| *until <= now).count() > 0 {
+            self.routes.take();
+        }
+        let symmetries = self.links.values().filter_map(|link| link.symmetric_until);
+        symmetries.chain(self.topology.values().map(|(_, until)| *until)).min()
+    }
+
+    fn is_relay(&self, node: NodeId, coverage: u32) -> bool {
+        let relays = self.relays.get_or_init(|| {
+            let candidates = self.neighbours().map(|(id, link)| {
+                let covers = link.two_hop.iter().copied().filter(|&node| !self.is_neighbour(node)).collect();
+                Candidate { id, willingness: link.willingness, covers }
+            });
+            relays::select(candidates.collect(), coverage)
+        });
+        relays.binary_search(&node).is_ok()
+    }
+
+    /// What a HELLO lists (6.2).
+    pub fn listing(&self, now: Time, coverage: u32) -> Vec<(LinkCode, NodeId)> {
+        let code = |id, link: &Link| match link.symmetric_until {
+            Some(_) if self.is_relay(id, coverage) => LinkCode::Mpr,
+            Some(_) => LinkCode::Symmetric,
+            None if link.heard_until > now => LinkCode::Heard,
+            None => LinkCode::Lost,
+        };
+        let kept = self.links.iter().filter(|(_, link)| link.kept_until > now);
+        let mut listing: Vec<_> = kept.map(|(&id, link)| (code(id, link), id)).collect();
+        listing.sort_unstable();
+        listing
+    }
+
+    /// What a TC lists (15.1).
+    pub fn advertised(&self, redundancy: u8, coverage: u32) -> Vec<NodeId> {
+        let listed = self
+            .neighbours()
+            .filter(|(id, link)| link.selector || redundancy == 2 || redundancy == 1 && self.is_relay(*id, coverage));
+        listed.map(|(id, _)| id).collect()
+    }
+
+    pub fn route(&self, to: NodeId) -> Option<Route> {
+        self.routes.get_or_init(|| self.search()).get(&to).copied()
+    }
+
+    /// Section 10. A neighbour's own HELLO is fresher than its TC, so the second hop comes from that alone.
+    fn search(&self) -> BTreeMap<NodeId, Route> {
+        let mut routes: BTreeMap<_, _> =
+            self.neighbours().map(|(id, _)| (id, Route { next_hop: id, hops: 1 })).collect();
+        let mut queue: VecDeque<_> = routes.keys().copied().collect();
+        while let Some(node) = queue.pop_front() {
+            let route = routes[&node];
+            let onward = match route.hops {
+                1 => self.links.get(&node).filter(|link| link.willingness != WILL_NEVER).map(|link| &link.two_hop[..]),
+                _ => self.topology.get(&node).map(|(tc, _)| &tc.advertised[..]),
+            };
+            for &next in onward.into_iter().flatten().filter(|&&next| next != self.me) {
+                routes.entry(next).or_insert_with(|| {
+                    queue.push_back(next);
+                    Route { hops: route.hops + 1, ..route }
+                });
+            }
+        }
+        routes
+    }
+}

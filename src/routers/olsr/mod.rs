@@ -1,0 +1,218 @@
+//! Optimized link state routing (RFC 3626), for nodes with one interface. Section numbers refer to the RFC.
+
+mod base;
+mod message;
+mod options;
+mod relays;
+
+use base::Base;
+use message::{Content, Hello, OlsrMessage, OlsrPacket, Span, Tc};
+use options::OlsrOptions;
+
+use super::recent::Recent;
+use super::serial::Serial;
+use crate::routing::{Context, DropCause, Packet, Profile, Router, Setup};
+use crate::{Duration, Invalid, NodeId, Time};
+
+type Ctx<'a> = Context<'a, Olsr>;
+
+/// The room for messages in an IP packet of 1500 bytes.
+const PACKET_ROOM: u32 = 1468;
+
+#[derive(PartialEq)]
+pub(crate) enum Timer {
+    Hello,
+    Tc,
+    /// The messages to be passed on have waited out their jitter.
+    Send,
+    Expiry,
+}
+
+pub(crate) struct Olsr {
+    base: Base,
+    /// When `Timer::Expiry` is due.
+    next_expiry: Option<Time>,
+    /// TCs, by originator and message sequence number.
+    seen: Recent<(NodeId, u16)>,
+    /// Messages that will share the next packet.
+    outbox: Vec<OlsrMessage>,
+    packet_sequence: Serial<u16>,
+    message_sequence: Serial<u16>,
+    last_tc: Tc,
+    /// Empty TCs go on until then, to cancel the last that listed something (9.3).
+    tcs_until: Time,
+}
+
+impl Olsr {
+    fn originate(&mut self, ctx: &mut Ctx, validity: Duration, ttl: u8, content: Content) {
+        self.message_sequence = self.message_sequence.next();
+        let (vtime, originator, sequence) = (Span::at_least(validity), ctx.me(), self.message_sequence);
+        self.outbox.push(OlsrMessage { vtime, originator, ttl, hop_count: 0, sequence, content });
+        self.flush(ctx);
+    }
+
+    fn flush(&mut self, ctx: &mut Ctx) {
+        ctx.cancel_timer(Timer::Send);
+        while !self.outbox.is_empty() {
+            let mut bytes = 0;
+            let fitting = self.outbox.iter().take_while(|message| {
+                bytes += message.bytes();
+                bytes <= PACKET_ROOM
+            });
+            let count = fitting.count().max(1);
+            self.packet_sequence = self.packet_sequence.next();
+            let messages = self.outbox.drain(..count).collect();
+            ctx.broadcast(OlsrPacket { sequence: self.packet_sequence, messages }, Duration::ZERO);
+        }
+    }
+
+    fn send_hello(&mut self, ctx: &mut Ctx) {
+        let options = ctx.options();
+        let links = self.base.listing(ctx.now(), options.mpr_coverage);
+        let hello = Hello { htime: Span::at_least(options.hello_interval), willingness: options.willingness, links };
+        ctx.count("hellos");
+        self.originate(ctx, options.neighbour_hold, 1, Content::Hello(hello));
+    }
+
+    fn send_tc(&mut self, ctx: &mut Ctx) {
+        let options = ctx.options();
+        let advertised = self.base.advertised(options.tc_redundancy, options.mpr_coverage);
+        if *self.last_tc.advertised != advertised {
+            self.last_tc = Tc { ansn: self.last_tc.ansn.next(), advertised: advertised.into() };
+        }
+        if !self.last_tc.advertised.is_empty() {
+            self.tcs_until = ctx.now() + options.topology_hold;
+        }
+        if ctx.now() < self.tcs_until {
+            ctx.count("tcs");
+            self.originate(ctx, options.topology_hold, u8::MAX, Content::Tc(self.last_tc.clone()));
+        }
+    }
+
+    /// The default forwarding algorithm (3.4.1), for a message's first copy.
+    fn pass_on(&mut self, ctx: &mut Ctx, from: NodeId, message: &OlsrMessage) {
+        if message.ttl > 1 && self.base.is_selector(from) {
+            if self.outbox.is_empty() {
+                set_soon(ctx, Timer::Send);
+            }
+            ctx.count("tcs_forwarded");
+            self.outbox.push(OlsrMessage { ttl: message.ttl - 1, hop_count: message.hop_count + 1, ..message.clone() });
+        }
+    }
+
+    fn expire_by(&mut self, ctx: &mut Ctx, until: Time) {
+        if self.next_expiry.is_none_or(|next| until < next) {
+            self.next_expiry = Some(until);
+            ctx.set_timer(Timer::Expiry, until - ctx.now());
+        }
+    }
+}
+
+fn set_soon(ctx: &mut Ctx, timer: Timer) {
+    let most = ctx.options().jitter;
+    let wait = ctx.random().jitter(most);
+    ctx.set_timer(timer, wait);
+}
+
+fn repeat(ctx: &mut Ctx, timer: Timer, interval: Duration) {
+    let most = ctx.options().jitter;
+    let wait = interval - ctx.random().jitter(most);
+    ctx.set_timer(timer, wait);
+}
+
+impl Router for Olsr {
+    const NAME: &str = "olsr";
+    const ABOUT: &str = "Optimized link state routing (RFC 3626)";
+    const PROACTIVE: bool = true;
+
+    type Options = OlsrOptions;
+    type Message = OlsrPacket;
+    type Timer = Timer;
+
+    fn prepare(options: &mut OlsrOptions, _: &Setup) -> Result<Profile, Invalid> {
+        options.resolve().map(|()| Profile::default())
+    }
+
+    fn new(ctx: &mut Ctx) -> Self {
+        let options = ctx.options();
+        for (timer, interval) in [(Timer::Hello, options.hello_interval), (Timer::Tc, options.tc_interval)] {
+            let phase = ctx.random().jitter(interval);
+            ctx.set_timer(timer, phase);
+        }
+        // After a restart, others may still remember the first messages.
+        let first = Serial(options.first_sequence);
+        let message_sequence = if ctx.restarts() == 0 { first } else { Serial(ctx.random().bits() as u16) };
+        Olsr {
+            base: Base::new(ctx.me()),
+            next_expiry: None,
+            seen: Recent::default(),
+            outbox: Vec::new(),
+            packet_sequence: first,
+            message_sequence,
+            last_tc: Tc { ansn: first, advertised: [].into() },
+            tcs_until: Time::ZERO,
+        }
+    }
+
+    fn route(&mut self, ctx: &mut Ctx, packet: Packet, _from: Option<NodeId>) {
+        match self.base.route(packet.destination()) {
+            Some(route) => ctx.forward(packet, route.next_hop),
+            None => ctx.discard(packet, DropCause::NoRoute),
+        }
+    }
+
+    fn receive(&mut self, ctx: &mut Ctx, from: NodeId, packet: &OlsrPacket) {
+        let (me, now, options) = (ctx.me(), ctx.now(), ctx.options());
+        for message in packet.messages.iter().filter(|message| message.originator != me) {
+            let (key, until) = ((message.originator, message.sequence.0), now + message.vtime.duration());
+            match &message.content {
+                Content::Hello(hello) => self.base.hello(from, hello, until, options.neighbour_hold),
+                Content::Tc(tc)
+                    if self.base.is_neighbour(from) && self.seen.insert(key, now, options.dup_hold_time) =>
+                {
+                    self.base.tc(message.originator, tc, until);
+                    self.pass_on(ctx, from, message);
+                }
+                Content::Tc(_) => continue,
+            }
+            self.expire_by(ctx, until);
+        }
+    }
+
+    /// Section 13. The messages that tell of the loss go early (8.5, 9.3).
+    fn failed(&mut self, ctx: &mut Ctx, next_hop: NodeId, packet: Packet) {
+        if !ctx.options().link_feedback {
+            return ctx.discard(packet, DropCause::RetryLimit);
+        }
+        if self.base.is_neighbour(next_hop) {
+            set_soon(ctx, Timer::Hello);
+            if self.last_tc.advertised.contains(&next_hop) {
+                set_soon(ctx, Timer::Tc);
+            }
+            self.base.lose(next_hop, ctx.now(), ctx.options().neighbour_hold);
+        }
+        std::iter::once(packet).chain(ctx.reclaim(next_hop)).for_each(|packet| self.route(ctx, packet, None));
+    }
+
+    fn timer(&mut self, ctx: &mut Ctx, timer: Timer) {
+        match timer {
+            Timer::Hello => {
+                self.send_hello(ctx);
+                repeat(ctx, timer, ctx.options().hello_interval);
+            }
+            Timer::Tc => {
+                self.send_tc(ctx);
+                repeat(ctx, timer, ctx.options().tc_interval);
+            }
+            Timer::Send => self.flush(ctx),
+            Timer::Expiry => {
+                self.next_expiry = None;
+                self.base.expire(ctx.now()).into_iter().for_each(|next| self.expire_by(ctx, next));
+            }
+        }
+    }
+
+    fn distance(&self, _now: Time, to: NodeId) -> Option<u32> {
+        self.base.route(to).map(|route| route.hops)
+    }
+}

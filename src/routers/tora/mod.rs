@@ -1,0 +1,149 @@
+//! The temporally-ordered routing algorithm (Park and Corson, 1997).
+//!
+//! TORA expects link notices and reliable broadcasts in order from IMEP. Here the link service gives them, so a
+//! broadcast is one frame to each neighbour.
+
+mod dag;
+mod outbox;
+
+use std::collections::BTreeMap;
+
+use dag::Dag;
+use outbox::{Bundle, Outbox};
+
+use super::buffer::Buffer;
+use crate::routing::{Context, Packet, Profile, Router, Setup};
+use crate::{Duration, Invalid, NodeId, Time};
+
+type Ctx<'a> = Context<'a, Tora>;
+
+crate::options! {
+    pub(crate) struct ToraOptions {
+        /// Messages are gathered for between half of this and all of it, and then share a frame.
+        /// Default: 250 ms, or 0 on the `ideal` MAC.
+        gathering: Option<Duration> = None;
+        /// The packets that may wait for routes.
+        buffer: u32 = 64 => 0..=100_000;
+        /// A packet that has waited this long for a route is dropped.
+        buffer_timeout: Duration = Duration::from_secs(30);
+    }
+    derived {
+        longest_gathering: Duration;
+    }
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Timer {
+    Send,
+    Buffer,
+}
+
+#[derive(Default)]
+pub(crate) struct Tora {
+    /// By destination.
+    dags: BTreeMap<NodeId, Dag>,
+    outbox: Outbox,
+    buffer: Buffer,
+    /// Since when this node has lacked a route for its own packets, by destination.
+    discoveries: BTreeMap<NodeId, Time>,
+}
+
+impl Tora {
+    /// The next hop must hear of this node's height before the packet, or it may send the packet back.
+    fn forward(&mut self, ctx: &mut Ctx, packet: Packet, next_hop: NodeId) {
+        self.outbox.send(ctx, next_hop);
+        ctx.forward(packet, next_hop);
+    }
+
+    /// Asks for a route if there is none.
+    fn next_hop(&mut self, ctx: &mut Ctx, destination: NodeId) -> Option<NodeId> {
+        let dag = self.dags.entry(destination).or_insert_with(|| Dag::new(ctx, destination));
+        dag.next_hop().or_else(|| {
+            dag.require(ctx, &mut self.outbox, None);
+            dag.next_hop()
+        })
+    }
+
+    fn release(&mut self, ctx: &mut Ctx, destination: NodeId) {
+        if self.buffer.holds(destination)
+            && let Some(next_hop) = self.next_hop(ctx, destination)
+        {
+            self.discoveries.remove(&destination).into_iter().for_each(|since| ctx.discovered(since));
+            self.buffer.take(destination).into_iter().for_each(|packet| self.forward(ctx, packet, next_hop));
+        }
+    }
+
+    fn release_all(&mut self, ctx: &mut Ctx) {
+        self.dags
+            .keys()
+            .copied()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|destination| self.release(ctx, destination));
+    }
+}
+
+impl Router for Tora {
+    const NAME: &str = "tora";
+    const ABOUT: &str = "The temporally-ordered routing algorithm (Park and Corson): link reversal";
+
+    type Options = ToraOptions;
+    type Message = Bundle;
+    type Timer = Timer;
+
+    fn prepare(options: &mut ToraOptions, setup: &Setup) -> Result<Profile, Invalid> {
+        let usual = if setup.is_ideal() { Duration::ZERO } else { Duration::from_millis(250) };
+        options.longest_gathering = *options.gathering.get_or_insert(usual);
+        Ok(Profile::default().with_links())
+    }
+
+    fn new(_: &mut Ctx) -> Self {
+        Tora::default()
+    }
+
+    fn route(&mut self, ctx: &mut Ctx, packet: Packet, _from: Option<NodeId>) {
+        let destination = packet.destination();
+        if let Some(next_hop) = self.next_hop(ctx, destination) {
+            return self.forward(ctx, packet, next_hop);
+        } else if packet.source() == ctx.me() && !self.buffer.holds(destination) {
+            self.discoveries.insert(destination, ctx.now());
+        }
+        self.buffer.hold(ctx, packet, ctx.options().buffer);
+        self.timer(ctx, Timer::Buffer);
+    }
+
+    fn receive(&mut self, ctx: &mut Ctx, from: NodeId, bundle: &Bundle) {
+        for &(destination, object) in &bundle.0 {
+            let dag = self.dags.entry(destination).or_insert_with(|| Dag::new(ctx, destination));
+            dag.receive(ctx, &mut self.outbox, from, object);
+            self.release(ctx, destination);
+        }
+    }
+
+    /// The link service has closed the link already.
+    fn failed(&mut self, ctx: &mut Ctx, _next_hop: NodeId, packet: Packet) {
+        self.route(ctx, packet, None);
+    }
+
+    fn timer(&mut self, ctx: &mut Ctx, timer: Timer) {
+        match timer {
+            Timer::Send => self.outbox.send_all(ctx),
+            Timer::Buffer => {
+                self.buffer.expire(ctx, ctx.options().buffer_timeout, Timer::Buffer);
+                self.discoveries.retain(|destination, _| self.buffer.holds(*destination));
+            }
+        }
+    }
+
+    fn link_up(&mut self, ctx: &mut Ctx, peer: NodeId) {
+        self.dags.values_mut().for_each(|dag| dag.link_up(ctx, &mut self.outbox, peer));
+        self.release(ctx, peer);
+    }
+
+    fn link_down(&mut self, ctx: &mut Ctx, peer: NodeId) {
+        self.outbox.forget(peer);
+        self.dags.values_mut().for_each(|dag| dag.lose(ctx, &mut self.outbox, peer));
+        self.release_all(ctx);
+        ctx.reclaim(peer).into_iter().for_each(|packet| self.route(ctx, packet, None));
+    }
+}
