@@ -46,7 +46,7 @@ impl Impact {
                 Event::Enter { .. } => (role.waiting, role.inside) = (false, true),
                 Event::Exit { .. } => role.inside = false,
                 Event::TokenTaken(_) => role.tokens += 1,
-                Event::TokenPassed(..) | Event::TokenDestroyed(_) => role.tokens = role.tokens.saturating_sub(1),
+                Event::TokenPassed { .. } | Event::TokenDestroyed(_) => role.tokens = role.tokens.saturating_sub(1),
                 Event::Leader(leader) => role.leads = leader == Some(node),
                 Event::Status { from, to } => {
                     let struck = self.strikes.get(&(time, node)).filter(|_| to > from);

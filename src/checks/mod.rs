@@ -57,7 +57,7 @@ impl Jury {
         let mut judges: Vec<Box<dyn Judge>> = Vec::new();
         if let Some(profile) = config.algorithm.as_ref().map(|algorithm| &algorithm.profile) {
             if let Problem::Mutex { admits, resources } = profile.problem {
-                judges.push(Box::new(mutex_metrics::MutexMetrics::new(config.nodes, resources)));
+                judges.push(Box::new(mutex_metrics::MutexMetrics::new(config.nodes, admits, resources)));
                 judges.push(Box::new(safety::Safety::new(admits, resources)));
                 judges.push(Box::new(service::Service::new(resources, profile.survives_crashes)));
             }

@@ -1,6 +1,6 @@
 //! The measures of chapter 6 of Derhab's thesis.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::{Findings, Judge, World, ratio};
 use crate::kernel::time::{Duration, Time};
@@ -12,13 +12,25 @@ struct Node {
     requests: u64,
     entries: u64,
     waited: Duration,
+    /// The ids of the tokens that it holds.
+    tokens: Vec<u32>,
+}
+
+/// An exit that someone was waiting for.
+#[derive(Clone)]
+struct Exit {
+    time: Time,
+    /// The token that it freed, where there are several to tell apart.
+    token: Option<u32>,
+    /// That token's messages until then.
+    passes: u64,
 }
 
 #[derive(Clone, Default)]
 struct Resource {
     waiting: usize,
-    /// The exits that someone was waiting for, oldest first, with the count of token hand-overs at each.
-    exits: VecDeque<(Time, u64)>,
+    /// Oldest first, and no more than there are nodes waiting.
+    exits: VecDeque<Exit>,
 }
 
 #[derive(Default)]
@@ -27,15 +39,17 @@ pub(super) struct MutexMetrics {
     resources: Vec<Resource>,
     wait: Histogram,
     sync_delay: Histogram,
-    passes: u64,
+    several_tokens: bool,
+    /// Token messages, end to end, by token where there are several.
+    passes: BTreeMap<Option<u32>, u64>,
     sync_passes: u64,
     early_exits: u64,
 }
 
 impl MutexMetrics {
-    pub fn new(nodes: u32, resources: u32) -> MutexMetrics {
+    pub fn new(nodes: u32, admits: u32, resources: u32) -> MutexMetrics {
         let (nodes, resources) = (vec![Node::default(); nodes as usize], vec![Resource::default(); resources as usize]);
-        MutexMetrics { nodes, resources, ..MutexMetrics::default() }
+        MutexMetrics { nodes, resources, several_tokens: admits > 1, ..MutexMetrics::default() }
     }
 }
 
@@ -52,26 +66,35 @@ impl Judge for MutexMetrics {
                 let Some((since, resource)) = node.waiting.take() else { return };
                 let resource = &mut self.resources[resource as usize];
                 resource.waiting -= 1;
-                let exit = resource.exits.pop_front();
+                let freed_for_it = |exit: &Exit| exit.token.is_none_or(|token| node.tokens.contains(&token));
+                let exit = resource.exits.iter().position(freed_for_it).and_then(|place| resource.exits.remove(place));
+                resource.exits.truncate(resource.waiting);
                 if measuring {
                     node.entries += 1;
                     node.waited += time - since;
                     self.wait.record(time - since);
-                    if let Some((exit, passes)) = exit {
-                        self.sync_delay.record(time - exit);
-                        self.sync_passes += self.passes - passes;
+                    if let Some(exit) = exit {
+                        self.sync_delay.record(time - exit.time);
+                        self.sync_passes += self.passes.get(&exit.token).unwrap_or(&0) - exit.passes;
                     }
                 }
             }
             Event::Exit { resource, early } => {
                 let resource = &mut self.resources[resource as usize];
                 if resource.waiting > resource.exits.len() {
-                    resource.exits.push_back((time, self.passes));
+                    let in_use = |token: &u32| resource.exits.iter().all(|exit| exit.token != Some(*token));
+                    let token = node.tokens.iter().copied().find(in_use).filter(|_| self.several_tokens);
+                    resource.exits.push_back(Exit { time, token, passes: *self.passes.get(&token).unwrap_or(&0) });
                 }
                 self.early_exits += u64::from(early && measuring);
             }
-            Event::TokenPassed(..) => self.passes += 1,
+            Event::TokenTaken(token) if self.several_tokens => node.tokens.push(token.id),
+            Event::TokenPassed { token, relayed, .. } => {
+                node.tokens.retain(|&held| held != token.id);
+                *self.passes.entry(self.several_tokens.then_some(token.id)).or_default() += u64::from(!relayed);
+            }
             Event::Status { to, .. } if !to.is_running() => {
+                node.tokens.clear();
                 if let Some(resource) = node.waiting.take().map(|(_, resource)| &mut self.resources[resource as usize])
                 {
                     resource.waiting -= 1;
@@ -104,7 +127,10 @@ impl Judge for MutexMetrics {
         let squares: f64 = competitors.clone().map(|node| node.entries as f64 * node.entries as f64).sum();
         findings.set("mutex.fairness", ratio(entries as f64 * entries as f64, competitors.count() as f64 * squares));
         let delays = self.sync_delay.percentiles().count as f64;
-        findings.set("mutex.sync_delay_messages", ratio(self.sync_passes as f64, delays).filter(|_| self.passes > 0));
+        findings.set(
+            "mutex.sync_delay_messages",
+            ratio(self.sync_passes as f64, delays).filter(|_| !self.passes.is_empty()),
+        );
 
         let column = |value: fn(&Node) -> Option<f64>| self.nodes.iter().map(value).collect();
         findings.columns.extend([

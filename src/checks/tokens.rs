@@ -51,7 +51,7 @@ impl Judge for Conservation {
                 }
                 _ => {}
             },
-            Event::TokenPassed(token, to) => {
+            Event::TokenPassed { token, to, .. } => {
                 self.passes += 1;
                 if self.places.insert(token, Place::Sent { from: node, to, at: time }) != Some(Place::Held(node)) {
                     let what = format!("was doubled at {time}: node {node} sent it to node {to} without holding it");

@@ -47,7 +47,12 @@ pub(crate) enum Event {
     },
     Leader(Option<NodeId>),
     TokenTaken(Token),
-    TokenPassed(Token, NodeId),
+    /// `relayed` if it is a further hop of one message.
+    TokenPassed {
+        token: Token,
+        to: NodeId,
+        relayed: bool,
+    },
     TokenDestroyed(Token),
     Status {
         from: Status,
@@ -72,7 +77,7 @@ impl Event {
             Event::Exit { .. } => "cs_exit",
             Event::Leader(_) => "leader",
             Event::TokenTaken(_) => "token_taken",
-            Event::TokenPassed(..) => "token_passed",
+            Event::TokenPassed { .. } => "token_passed",
             Event::TokenDestroyed(_) => "token_destroyed",
             Event::Status { to: Status::Absent, .. } => "leave",
             Event::Status { from: Status::Absent, .. } => "appear",
@@ -97,7 +102,7 @@ impl Event {
             Event::Exit { resource, early } => keyed(&[3, resource.into(), early.into()]),
             Event::Leader(leader) => keyed(&[4, leader.map_or(u64::MAX, |node| node.0.into())]),
             Event::TokenTaken(token) => keyed(&[5, token.id.into(), token.epoch]),
-            Event::TokenPassed(token, to) => keyed(&[6, token.id.into(), token.epoch, to.0.into()]),
+            Event::TokenPassed { token, to, .. } => keyed(&[6, token.id.into(), token.epoch, to.0.into()]),
             Event::TokenDestroyed(token) => keyed(&[7, token.id.into(), token.epoch]),
             Event::Status { to, .. } => keyed(&[8, to as u64]),
             Event::Detail(..) => 0,
@@ -120,7 +125,7 @@ impl Observation {
                 }
             }
             Event::Leader(leader) => add("leader", json!(leader)),
-            Event::TokenTaken(token) | Event::TokenPassed(token, _) | Event::TokenDestroyed(token) => {
+            Event::TokenTaken(token) | Event::TokenPassed { token, .. } | Event::TokenDestroyed(token) => {
                 add("token", token.id.into());
                 if token.epoch != 0 {
                     add("epoch", token.epoch.into());
@@ -131,7 +136,7 @@ impl Observation {
         }
         match self.event {
             Event::Exit { early: true, .. } => add("early", true.into()),
-            Event::TokenPassed(_, to) => add("to", to.0.into()),
+            Event::TokenPassed { to, .. } => add("to", to.0.into()),
             _ => {}
         }
         line.into()

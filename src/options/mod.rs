@@ -28,6 +28,18 @@ impl Options for () {
     }
 }
 
+/// The keys of both, for models that share some.
+impl<A: Options, B: Options> Options for (A, B) {
+    fn fields(&mut self, visit: &mut dyn FnMut(Field<'_>)) {
+        self.0.fields(visit);
+        self.1.fields(visit);
+    }
+
+    fn check_limits(&self) -> Result<(), Invalid> {
+        self.0.check_limits().and_then(|()| self.1.check_limits())
+    }
+}
+
 #[doc(hidden)]
 pub struct Field<'a> {
     pub key: &'static str,

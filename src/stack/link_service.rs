@@ -92,8 +92,10 @@ impl LinkService {
         peer.restarts = peer.restarts.max(header.restarts);
     }
 
+    /// Whether the frame's link is no more. On the ideal network a frame can arrive over a link that is cut one way.
     pub fn is_stale(&self, peer: NodeId, header: LinkHeader) -> bool {
-        self.peers.get(&peer).is_some_and(|peer| header.incarnation < peer.incarnation)
+        self.open.binary_search(&peer).is_err()
+            || self.peers.get(&peer).is_some_and(|peer| header.incarnation < peer.incarnation)
     }
 
     /// Whether nothing was sent in this incarnation, so that the peer may not know of it.

@@ -33,7 +33,7 @@ fn moment(observation: &Observation) -> Option<(&'static str, NodeId, Option<Nod
         Event::Enter { .. } => ("entry", node, None),
         Event::Exit { .. } => ("exit", node, None),
         Event::Request { .. } => ("request", node, None),
-        Event::TokenPassed(_, to) => ("token_in_flight", node, Some(to)),
+        Event::TokenPassed { to, .. } => ("token_in_flight", node, Some(to)),
         Event::TokenTaken(_) => ("token_taken", node, None),
         Event::Leader(leader) => ("leader", leader.unwrap_or(node), Some(node).filter(|_| leader != Some(node))),
         _ => return None,

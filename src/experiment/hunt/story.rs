@@ -75,7 +75,7 @@ fn deed(Observation { event, .. }: &Observation) -> Option<String> {
         Event::Leader(Some(leader)) => format!("follows node {leader}"),
         Event::Leader(None) => "has no leader".into(),
         Event::TokenTaken(t) => format!("has {}", token(t)),
-        Event::TokenPassed(t, to) => format!("sends {} to node {to}", token(t)),
+        Event::TokenPassed { token: t, to, .. } => format!("sends {} to node {to}", token(t)),
         Event::TokenDestroyed(t) => format!("destroys {}", token(t)),
         Event::Status { to: Status::Crashed, .. } => "crashes".into(),
         Event::Status { from: Status::Crashed, .. } => "restarts".into(),

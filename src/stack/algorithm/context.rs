@@ -222,7 +222,12 @@ impl<A: Algorithm> Context<'_, A> {
 
     /// Says that it has sent a token away.
     pub fn token_passed(&mut self, token: Token, to: NodeId) {
-        self.env.observe(Event::TokenPassed(token, to));
+        self.env.observe(Event::TokenPassed { token, to, relayed: false });
+    }
+
+    /// As [`token_passed`](Self::token_passed), for a token that it only [relays](Self::relay).
+    pub fn token_relayed(&mut self, token: Token, to: NodeId) {
+        self.env.observe(Event::TokenPassed { token, to, relayed: true });
     }
 
     /// Says that it has destroyed a token that a newer epoch replaces.

@@ -161,8 +161,13 @@ impl Derhab {
         self.end_search(ctx);
         self.outbox.keep(peer, token.stamp, Message::Rescue(token.clone()));
         self.dag.point_at(peer);
-        ctx.token_passed(self.identity(&token), peer);
-        if relaying { ctx.relay(peer, Message::Token(token)) } else { ctx.send(peer, Message::Token(token)) }
+        if relaying {
+            ctx.token_relayed(self.identity(&token), peer);
+            ctx.relay(peer, Message::Token(token));
+        } else {
+            ctx.token_passed(self.identity(&token), peer);
+            ctx.send(peer, Message::Token(token));
+        }
     }
 }
 

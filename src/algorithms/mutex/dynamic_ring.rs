@@ -1,0 +1,163 @@
+//! The dynamic ring (Baldoni, Virgillito and Petrassi; §3.4 of Derhab's thesis).
+//!
+//! The token rests at a coordinator. A request starts a round: the requester becomes the next coordinator, and the
+//! token visits every other node, nearest first, before it returns there. A visited node enters if it is waiting, and
+//! learns who coordinates. So one unreachable node stops everyone.
+
+use crate::algorithm::{self, Algorithm, Context, Profile, Setup, Token};
+use crate::{Duration, Invalid, NodeId};
+
+crate::choice! {
+    pub(crate) enum Successor {
+        First = "first",
+        Lowest = "lowest",
+        Nearest = "nearest",
+    }
+}
+
+crate::options! {
+    pub(crate) struct DynamicRingOptions {
+        /// Which requester coordinates the next round: the `first` to ask, the `lowest` id or the `nearest`.
+        coordinator: Successor = Successor::First;
+        /// A holder that has no route to any node still to be visited looks again after this long.
+        poll_interval: Duration = Duration::from_secs(1) => Duration::from_millis(1)..;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Message {
+    Request {
+        round: u64,
+    },
+    /// `todo` says, for each node, whether it is still to be visited.
+    Token {
+        round: u64,
+        coordinator: NodeId,
+        todo: Vec<bool>,
+    },
+}
+
+impl algorithm::Message for Message {
+    fn name(&self) -> &'static str {
+        match self {
+            Message::Request { .. } => "Request",
+            Message::Token { .. } => "Token",
+        }
+    }
+
+    /// A type word, 4 bytes for each number, and a bit for each node.
+    fn bytes(&self) -> u32 {
+        match self {
+            Message::Request { .. } => 8,
+            Message::Token { todo, .. } => 12 + todo.len().div_ceil(8) as u32,
+        }
+    }
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Poll;
+
+#[derive(Default)]
+pub(crate) struct DynamicRing {
+    round: u64,
+    coordinator: NodeId,
+    /// Requesters with their rounds, in order of arrival.
+    pending: Vec<(NodeId, u64)>,
+    /// Present while this node holds the token.
+    todo: Option<Vec<bool>>,
+}
+
+type Ctx<'a> = Context<'a, DynamicRing>;
+
+impl Algorithm for DynamicRing {
+    const NAME: &str = "dynamic-ring";
+    const ABOUT: &str = "Baldoni and Virgillito's ring, which each round builds anew by visiting the nearest node next";
+
+    type Options = DynamicRingOptions;
+    type Message = Message;
+    type Timer = Poll;
+
+    fn prepare(_: &mut DynamicRingOptions, _: &Setup) -> Result<Profile, Invalid> {
+        Ok(Profile::mutex().with_distances("bellman-ford").with_tokens())
+    }
+
+    fn new(ctx: &mut Ctx) -> Self {
+        let holds = ctx.me() == NodeId(0) && ctx.restarts() == 0;
+        if holds {
+            ctx.token_taken(Token::default());
+        }
+        DynamicRing { todo: holds.then(|| vec![false; ctx.nodes() as usize]), ..DynamicRing::default() }
+    }
+
+    fn request(&mut self, ctx: &mut Ctx) {
+        if self.todo.is_some() {
+            ctx.enter();
+        } else if self.coordinator != ctx.me() {
+            ctx.send_reliably(self.coordinator, Message::Request { round: self.round });
+        }
+    }
+
+    fn release(&mut self, ctx: &mut Ctx) {
+        self.pass(ctx);
+    }
+
+    fn receive(&mut self, ctx: &mut Ctx, from: NodeId, message: Message) {
+        match message {
+            // It may have overtaken the token that makes this node the coordinator.
+            Message::Request { round } if round >= self.round => self.pending.push((from, round)),
+            // A later round visits its sender anyway.
+            Message::Request { .. } => return,
+            Message::Token { round, coordinator, mut todo } => {
+                ctx.token_taken(Token::default());
+                todo[ctx.me().index()] = false;
+                (self.round, self.coordinator, self.todo) = (round, coordinator, Some(todo));
+                self.pending.retain(|&(_, asked_in)| asked_in >= round);
+                if ctx.is_waiting() {
+                    ctx.enter();
+                }
+            }
+        }
+        self.pass(ctx);
+    }
+
+    fn timer(&mut self, ctx: &mut Ctx, _: Poll) {
+        self.pass(ctx);
+    }
+}
+
+impl DynamicRing {
+    fn pass(&mut self, ctx: &mut Ctx) {
+        let Some(todo) = self.todo.as_ref().filter(|_| !ctx.is_inside()) else { return };
+        if todo.contains(&true) {
+            let reachable = ctx.others().filter(|node| todo[node.index()]).filter_map(|n| Some((ctx.distance(n)?, n)));
+            match reachable.min() {
+                Some((_, nearest)) => self.give(ctx, nearest),
+                None => ctx.set_timer(Poll, ctx.options().poll_interval),
+            }
+        } else if self.coordinator != ctx.me() {
+            self.give(ctx, self.coordinator);
+        } else if let Some(next) = self.successor(ctx) {
+            (self.round, self.coordinator) = (self.round + 1, next);
+            self.pending.clear();
+            self.todo = Some(NodeId::all(ctx.nodes()).map(|node| node != ctx.me() && node != next).collect());
+            ctx.count("rounds");
+            self.give(ctx, next);
+        }
+    }
+
+    fn successor(&self, ctx: &Ctx) -> Option<NodeId> {
+        let mut requesters = self.pending.iter().map(|&(node, _)| node);
+        match ctx.options().coordinator {
+            Successor::First => requesters.next(),
+            Successor::Lowest => requesters.min(),
+            Successor::Nearest => requesters.min_by_key(|&node| (ctx.distance(node).unwrap_or(u32::MAX), node)),
+        }
+    }
+
+    /// The token is never taken back or redirected, so it is never doubled.
+    fn give(&mut self, ctx: &mut Ctx, to: NodeId) {
+        let Some(todo) = self.todo.take() else { return };
+        ctx.token_passed(Token::default(), to);
+        ctx.send_reliably(to, Message::Token { round: self.round, coordinator: self.coordinator, todo });
+    }
+}

@@ -1,0 +1,337 @@
+//! Reverse Link (Walter, Welch and Vaidya; §3.2 of Derhab's thesis), as one machine for any number of tokens.
+//!
+//! Heights direct every link, and every downhill path ends at a token. Requests run downhill and are queued on the
+//! way; the token climbs back along the queues. A node left without a way down raises itself.
+
+mod message;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use message::{Height, Message, Token};
+
+use super::outbox::{Outbox, usual_rescue_interval};
+use crate::algorithm::{Algorithm, Context, Profile, Setup};
+use crate::{Duration, Invalid, NodeId, Options, Time};
+
+crate::choice! {
+    pub(crate) enum Announce {
+        /// Only neighbours that were below it: the others' links do not turn (§3.2.3).
+        Lower = "lower",
+        /// Every neighbour (§6.7.4).
+        All = "all",
+    }
+}
+
+crate::options! {
+    pub(crate) struct ReversalOptions {
+        /// Who is told the new height of a node that receives a token: the neighbours that were `lower`, or `all`.
+        /// Default: `lower` with one token, otherwise `all`.
+        announce: Option<Announce> = None;
+        /// The least time between two raises of one node. With 0, as published, a part without a token raises at link
+        /// speed.
+        raise_gap: Duration = Duration::ZERO;
+        /// The time between floods of a token whose link broke before it was acknowledged. Default: 15 hop times, and
+        /// at least 1 s.
+        rescue_interval: Option<Duration> = None => Duration::from_millis(1)..;
+    }
+    derived {
+        tokens: u32;
+    }
+}
+
+/// What sets the algorithms on this machine apart.
+pub(crate) trait Variant: Send + 'static {
+    const NAME: &str;
+    const ABOUT: &str;
+
+    /// Its own keys.
+    type Options: Options;
+
+    /// Returns the number of tokens.
+    fn prepare(options: &mut Self::Options, setup: &Setup) -> Result<u32, Invalid>;
+
+    /// How long an idle token stays, unless for ever.
+    fn dwell(_: &Self::Options) -> Option<Duration> {
+        None
+    }
+}
+
+pub(crate) struct OneToken;
+
+impl Variant for OneToken {
+    const NAME: &str = "reverse-link";
+    const ABOUT: &str = "Walter, Welch and Vaidya's token algorithm on a graph that is kept directed by link reversal";
+
+    type Options = ();
+
+    fn prepare(_: &mut (), _: &Setup) -> Result<u32, Invalid> {
+        Ok(1)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Timer {
+    Raise,
+    Rescue,
+    Dwell,
+}
+
+pub(crate) struct ReverseLink<V: Variant> {
+    height: Height,
+    /// Of open neighbours that have been heard.
+    heights: BTreeMap<NodeId, Height>,
+    /// This node and neighbours, without repeats.
+    queue: VecDeque<NodeId>,
+    spare: Vec<Token>,
+    in_use: Option<Token>,
+    /// The neighbour with which this node's request is lodged.
+    asked: Option<NodeId>,
+    /// The highest hop accepted, by token.
+    seen: BTreeMap<u32, u64>,
+    outbox: Outbox<Self, Token>,
+    may_raise_at: Time,
+    /// Once per token and link change. Without a limit, two holders undercut each other for ever.
+    may_lower: bool,
+    /// The neighbours that a token has gone to or come from, which forwarding avoids.
+    visited: BTreeSet<NodeId>,
+}
+
+impl<V: Variant> Algorithm for ReverseLink<V> {
+    const NAME: &'static str = V::NAME;
+    const ABOUT: &'static str = V::ABOUT;
+
+    type Options = (ReversalOptions, V::Options);
+    type Message = Message;
+    type Timer = Timer;
+
+    fn prepare((options, own): &mut Self::Options, setup: &Setup) -> Result<Profile, Invalid> {
+        options.tokens = V::prepare(own, setup)?;
+        options.announce.get_or_insert(if options.tokens == 1 { Announce::Lower } else { Announce::All });
+        options.rescue_interval.get_or_insert(usual_rescue_interval(setup));
+        Ok(Profile::k_mutex(options.tokens, 1).with_links().with_tokens())
+    }
+
+    fn new(ctx: &mut Context<Self>) -> Self {
+        let (id, options) = (ctx.me().0, &ctx.options().0);
+        let spare = Vec::from_iter((id < options.tokens && ctx.restarts() == 0).then_some(Token { id, hop: 0 }));
+        spare.iter().for_each(|token| ctx.token_taken(token.identity()));
+        ReverseLink {
+            height: Height { a: 0, b: 0, id: ctx.me() },
+            heights: BTreeMap::new(),
+            queue: VecDeque::new(),
+            spare,
+            in_use: None,
+            asked: None,
+            seen: BTreeMap::new(),
+            outbox: Outbox::new(Timer::Rescue, options.rescue_interval.expect("`prepare` fills it in")),
+            may_raise_at: Time::ZERO,
+            may_lower: true,
+            visited: BTreeSet::new(),
+        }
+    }
+
+    fn request(&mut self, ctx: &mut Context<Self>) {
+        self.queue.push_back(ctx.me());
+        self.settle(ctx);
+    }
+
+    fn release(&mut self, ctx: &mut Context<Self>) {
+        self.spare.extend(self.in_use.take());
+        self.settle(ctx);
+    }
+
+    fn link_up(&mut self, ctx: &mut Context<Self>, peer: NodeId) {
+        ctx.send(peer, Message::Height(self.height));
+        self.may_lower = true;
+        self.settle(ctx);
+    }
+
+    fn link_down(&mut self, ctx: &mut Context<Self>, peer: NodeId, _unconfirmed: Vec<Message>) {
+        self.heights.remove(&peer);
+        self.visited.remove(&peer);
+        self.may_lower = true;
+        self.outbox.link_down(ctx, peer);
+        self.settle(ctx);
+    }
+
+    fn receive(&mut self, ctx: &mut Context<Self>, from: NodeId, message: Message) {
+        match message {
+            Message::Height(height) => drop(self.hear(from, height)),
+            Message::Request(height) => {
+                if self.hear(from, height) && !self.queue.contains(&from) {
+                    self.queue.push_back(from);
+                }
+            }
+            Message::Token(token, height) => {
+                self.hear(from, height);
+                self.accept(ctx, token, height, Some(from));
+                ctx.send(from, Message::TokenAck(token, self.height));
+            }
+            Message::TokenAck(token, height) => {
+                self.outbox.acknowledge(token);
+                self.hear(from, height);
+            }
+            Message::Rescue(token, height) => {
+                ctx.flood_to(from, Message::RescueAck(token));
+                self.accept(ctx, token, height, None);
+            }
+            Message::RescueAck(token) => self.outbox.acknowledge(token),
+        }
+        self.settle(ctx);
+    }
+
+    fn timer(&mut self, ctx: &mut Context<Self>, timer: Timer) {
+        match timer {
+            Timer::Raise => {}
+            Timer::Rescue => return self.outbox.repeat(ctx),
+            Timer::Dwell => self.forward(ctx),
+        }
+        self.settle(ctx);
+    }
+}
+
+impl<V: Variant> ReverseLink<V> {
+    /// Stores a neighbour's height, unless it spoke before it got a token that is on its way to it.
+    fn hear(&mut self, from: NodeId, height: Height) -> bool {
+        let current = !self.outbox.awaits(from);
+        if current {
+            self.heights.insert(from, height);
+        }
+        current
+    }
+
+    fn announce(&self, ctx: &mut Context<Self>, skip: impl Fn(NodeId) -> bool) {
+        for peer in ctx.neighbours().to_vec().into_iter().filter(|&peer| !skip(peer)) {
+            ctx.send(peer, Message::Height(self.height));
+        }
+    }
+
+    /// `sender` learns the new height from the acknowledgement.
+    fn accept(&mut self, ctx: &mut Context<Self>, token: Token, senders_height: Height, sender: Option<NodeId>) {
+        let seen = self.seen.entry(token.id).or_default();
+        if token.hop <= *seen {
+            return;
+        }
+        *seen = token.hop;
+        ctx.token_taken(token.identity());
+        self.spare.push(token);
+        self.visited.extend(sender);
+        (self.asked, self.may_lower) = (None, true);
+        let old = self.height;
+        self.height = old.min(senders_height.below_for(ctx.me()));
+        if self.height != old {
+            let skips_higher = ctx.options().0.announce == Some(Announce::Lower);
+            let was_higher = |peer| self.heights.get(&peer).is_some_and(|height| *height > old);
+            self.announce(ctx, |peer| Some(peer) == sender || skips_higher && was_higher(peer));
+        }
+    }
+
+    fn give(&mut self, ctx: &mut Context<Self>, token: Token, peer: NodeId) {
+        let token = Token { hop: token.hop + 1, ..token };
+        self.outbox.keep(peer, token, Message::Rescue(token, self.height));
+        self.heights.entry(peer).and_modify(|known| *known = self.height.below_for(peer).min(*known));
+        self.visited.insert(peer);
+        ctx.token_passed(token.identity(), peer);
+        ctx.send(peer, Message::Token(token, self.height));
+    }
+
+    /// Moves an idle token to the lowest neighbour that has not had its turn (§3.3.4).
+    fn forward(&mut self, ctx: &mut Context<Self>) {
+        if self.spare.is_empty() {
+            return;
+        }
+        if self.heights.keys().all(|peer| self.visited.contains(peer)) {
+            self.visited.clear();
+        }
+        if let Some(&next) = self.heights.values().filter(|height| !self.visited.contains(&height.id)).min()
+            && let Some(token) = self.spare.pop()
+        {
+            self.give(ctx, token, next.id);
+        }
+    }
+
+    fn is_below(&self, peer: NodeId) -> bool {
+        self.heights.get(&peer).is_some_and(|height| *height < self.height)
+    }
+
+    /// A neighbour that is gone or no longer above this node has lodged its request elsewhere.
+    fn prune_queue(&mut self) {
+        let ReverseLink { queue, heights, height, .. } = self;
+        queue.retain(|node| *node == height.id || heights.get(node).is_some_and(|theirs| theirs > height));
+    }
+
+    /// Ends every handler.
+    fn settle(&mut self, ctx: &mut Context<Self>) {
+        self.prune_queue();
+        let mut given_to = None;
+        while let (Some(&head), Some(&token)) = (self.queue.front(), self.spare.last()) {
+            self.queue.pop_front();
+            self.spare.pop();
+            if head == ctx.me() {
+                self.in_use = Some(token);
+                ctx.enter();
+            } else {
+                self.give(ctx, token, head);
+                given_to = Some(head);
+            }
+        }
+        if self.in_use.is_some() || !self.spare.is_empty() {
+            return self.hold(ctx);
+        }
+
+        self.asked = self.asked.filter(|&peer| self.is_below(peer));
+        let Some(lowest) = self.heights.values().min().copied() else { return };
+        if lowest > self.height {
+            if ctx.now() < self.may_raise_at {
+                return ctx.set_timer(Timer::Raise, self.may_raise_at - ctx.now());
+            }
+            self.raise(ctx, lowest);
+        }
+        let way_down = given_to.unwrap_or(lowest.id);
+        if !self.queue.is_empty() && self.asked.is_none() && self.is_below(way_down) {
+            ctx.send(way_down, Message::Request(self.height));
+            self.asked = Some(way_down);
+        }
+    }
+
+    /// A holder neither raises nor asks, but it sees to it that it can be asked.
+    fn hold(&mut self, ctx: &mut Context<Self>) {
+        let (options, own) = ctx.options();
+        if options.tokens > 1
+            && self.may_lower
+            && let Some(&highest) = self.heights.values().max().filter(|highest| **highest < self.height)
+        {
+            self.lower(ctx, highest);
+        }
+        if let Some(dwell) = V::dwell(own)
+            && !(self.spare.is_empty() || self.heights.is_empty() || ctx.is_timer_set(Timer::Dwell))
+        {
+            ctx.set_timer(Timer::Dwell, dwell);
+        }
+    }
+
+    /// The second parts of the neighbours that share this node's first.
+    fn peers_on_level(&self) -> impl Iterator<Item = i64> {
+        self.heights.values().filter(|theirs| theirs.a == self.height.a).map(|theirs| theirs.b)
+    }
+
+    /// Partial reversal: rise above the lowest neighbours, but stay below those that have just risen.
+    fn raise(&mut self, ctx: &mut Context<Self>, lowest: Height) {
+        self.height.a = lowest.a + 1;
+        self.height.b = self.peers_on_level().min().map_or(self.height.b, |b| b - 1);
+        self.may_raise_at = ctx.now() + ctx.options().0.raise_gap;
+        ctx.count("raises");
+        self.announce(ctx, |_| false);
+        self.prune_queue();
+        self.asked = None;
+    }
+
+    /// The mirror image of a raise.
+    fn lower(&mut self, ctx: &mut Context<Self>, highest: Height) {
+        self.height.a = highest.a - 1;
+        self.height.b = self.peers_on_level().max().map_or(self.height.b, |b| b + 1);
+        self.may_lower = false;
+        ctx.count("lowerings");
+        self.announce(ctx, |_| false);
+    }
+}
