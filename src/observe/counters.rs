@@ -6,6 +6,15 @@ crate::choice! {
         TrafficReceived = "traffic.received",
         TrafficBytes = "traffic.bytes_received",
         TrafficHops = "traffic.hops",
+        TcpConnections = "tcp.connections",
+        TcpCompleted = "tcp.transfers_completed",
+        TcpResets = "tcp.resets",
+        TcpBytes = "tcp.bytes_received",
+        TcpSent = "tcp.segments_sent",
+        TcpReceived = "tcp.segments_received",
+        TcpRetransmissions = "tcp.retransmissions",
+        TcpFastRetransmits = "tcp.fast_retransmits",
+        TcpTimeouts = "tcp.timeouts",
         Frames = "mac.frames_sent",
         FrameBytes = "mac.bytes_sent",
         Retries = "mac.retries",
@@ -30,6 +39,8 @@ crate::choice! {
 crate::choice! {
     pub(crate) enum Latency {
         Traffic = "traffic.delay",
+        TcpRoundTrip = "tcp.round_trip",
+        TcpTransfer = "tcp.transfer_time",
         Access = "mac.access_delay",
         Discovery = "routing.discovery",
     }
@@ -42,7 +53,7 @@ crate::choice! {
         Messages = "messages",
         /// By message name: handed to the MAC, at every hop.
         Transmissions = "transmissions",
-        /// By cause: lost packets other than those of UDP flows.
+        /// By cause: lost packets other than those of flows and transfers.
         OtherDrops = "other_drops",
         Algorithm = "algorithm",
         Routing = "routing",

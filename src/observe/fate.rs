@@ -4,8 +4,8 @@
 //! [`Fate`], and when the last is gone the packet is counted once: as delivered if any copy arrived, or else under its
 //! last drop. Every update commutes, so the totals do not depend on the threads.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use crate::kernel::time::Time;
 
@@ -38,9 +38,15 @@ const CAUSE_BITS: u32 = 4;
 pub(crate) struct Fates {
     dropped: [AtomicU64; CAUSES],
     open: AtomicU64,
+    tcp: OnceLock<Arc<Fates>>,
 }
 
 impl Fates {
+    /// The totals of TCP segments, which are kept apart from those of flows.
+    pub fn of_tcp(&self) -> &Arc<Fates> {
+        self.tcp.get_or_init(Arc::default)
+    }
+
     pub fn dropped(&self, cause: DropCause) -> u64 {
         self.dropped[cause as usize].load(Relaxed)
     }

@@ -12,6 +12,7 @@ mod protocols;
 pub(crate) mod reference;
 mod script;
 mod traffic;
+mod transfers;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -182,6 +183,7 @@ impl Scenario {
             upper.algorithm.as_ref().and_then(|a| a.profile.wires).map_or(0, |wires| wires.stations);
         let reach = if let Reach::Disk(_, range) = reach { Reach::Disk(ground.movement.clone(), range) } else { reach };
 
+        let (flows, transfers) = traffic::read(root, &mut reader, nodes)?;
         let config = Config {
             seed,
             nodes,
@@ -189,7 +191,8 @@ impl Scenario {
             link: root.section("link")?,
             transport: root.section("transport")?,
             energy: root.section("energy")?,
-            flows: traffic::read(root, &mut reader, nodes)?,
+            flows,
+            transfers,
             faults: Arc::new(faults::read(root, &mut reader, (&ground, &reach), mac.is_ideal())?),
             router: upper.router,
             hop_limit: upper.hop_limit,

@@ -5,6 +5,7 @@ use super::ground::{NodeOptions, TerrainOptions};
 use super::protocols::RoutingOptions;
 use super::script::{ChangeOptions, RequestOptions, ScriptOptions};
 use super::traffic::FlowOptions;
+use super::transfers::TransferOptions;
 use super::{MetricOptions, RunOptions, TraceOptions};
 use crate::algorithm::WorkloadOptions;
 use crate::checks::CheckOptions;
@@ -14,6 +15,7 @@ use crate::radio::{EnergyOptions, RadioOptions};
 use crate::registry::{Entry, Registry};
 use crate::stack::LinkOptions;
 use crate::stack::transport::TransportOptions;
+use crate::stack::transport::tcp::TcpOptions;
 
 pub(crate) struct Section {
     /// Dotted; empty for the top level.
@@ -86,6 +88,8 @@ pub(crate) fn sections(registry: &Registry) -> Vec<Section> {
         ),
         plain("transport", "Reliable delivery for algorithms", keys::<TransportOptions>()),
         list("traffic.flows", "UDP flows. `traffic.flows` may instead name a file", keys::<FlowOptions>()),
+        list("traffic.transfers", "TCP transfers", keys::<TransferOptions>()),
+        plain("traffic.tcp", "TCP NewReno, for the transfers", keys::<TcpOptions>()),
         family(
             "algorithm",
             "The algorithm. The common keys are the workload of mutual exclusion",

@@ -1,4 +1,4 @@
-//! `[traffic]`: UDP flows, from a file or listed in place.
+//! `[traffic]`: UDP flows, from a file or listed in place, and TCP transfers.
 
 use serde_json::{Value, json};
 
@@ -8,6 +8,7 @@ use crate::kernel::random::{keyed, unit};
 use crate::kernel::time::{Duration, Time};
 use crate::options::{Invalid, Options, Setting, Table};
 use crate::stack::traffic::{Flow, MOST_FLOWS};
+use crate::stack::transport::tcp::Transfers;
 
 /// One end of a flow.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,8 +93,8 @@ impl FlowOptions {
     }
 }
 
-/// The flows, sorted by source.
-pub(super) fn read(root: &mut Table, reader: &mut Reader, nodes: u32) -> Result<Vec<Flow>, Fault> {
+/// The flows and the transfers, each sorted by source.
+pub(super) fn read(root: &mut Table, reader: &mut Reader, nodes: u32) -> Result<(Vec<Flow>, Transfers), Fault> {
     let (mut table, mut flows) = (root.table("traffic")?, Vec::new());
     if table.peek("flows").is_some_and(Value::is_array) {
         table.list("flows", |_, table| {
@@ -117,7 +118,8 @@ pub(super) fn read(root: &mut Table, reader: &mut Reader, nodes: u32) -> Result<
             reader.file_warnings.push(first.clone());
         }
     }
+    let transfers = super::transfers::read(&mut table, reader, nodes)?;
     root.close(table)?;
     flows.sort_by_key(|flow| flow.source);
-    Ok(flows)
+    Ok((flows, transfers))
 }

@@ -11,6 +11,9 @@ use crate::stack::Config;
 pub(super) fn fates(fates: &Fates, findings: &mut Findings) {
     findings.set("traffic.in_flight", fates.in_flight());
     DropCause::ALL.iter().for_each(|&cause| findings.set(format!("drops.{}", cause.name()), fates.dropped(cause)));
+    let tcp = fates.of_tcp();
+    findings.set("tcp.in_flight", tcp.in_flight());
+    DropCause::ALL.iter().for_each(|&cause| findings.set(format!("tcp_drops.{}", cause.name()), tcp.dropped(cause)));
 }
 
 /// Returns the fingerprint.
@@ -33,6 +36,9 @@ pub(super) fn stack(scenario: &Scenario, reports: Vec<RegionReport>, end: Time, 
     let mut occurrences = vec![0; config.faults.listed];
     config.faults.incidents.iter().filter(|incident| incident.during.start < end).for_each(|i| occurrences[i.id] += 1);
     (0..).zip(occurrences).for_each(|(id, count)| findings.set(format!("faults.{id}.occurrences"), count));
+    let first_start = config.transfers.list.iter().map(|t| t.start).min().unwrap_or(end).max(config.warm_up);
+    let bits = 8.0 * findings.get("tcp.bytes_received");
+    findings.set("tcp.goodput_bps", ratio(bits, (end - first_start).as_secs_f64()));
     for fault in &config.faults.on_links {
         findings.set(format!("faults.{}.frames_hit", fault.id), total.fault_hits.get(&fault.id).copied().unwrap_or(0));
     }

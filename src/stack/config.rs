@@ -8,6 +8,7 @@ use super::mac::MacModel;
 use super::routing::RouterModel;
 use super::traffic::Flow;
 use super::transport::TransportOptions;
+use super::transport::tcp::Transfers;
 use crate::faults::Faults;
 use crate::kernel::time::Time;
 use crate::radio::{Channel, EnergyOptions, Phy};
@@ -27,6 +28,7 @@ pub(crate) struct Config {
     pub transport: TransportOptions,
     /// Sorted by source.
     pub flows: Vec<Flow>,
+    pub transfers: Transfers,
     pub algorithm: Option<AlgorithmModel>,
     pub faults: Arc<Faults>,
 }

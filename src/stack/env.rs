@@ -45,6 +45,7 @@ pub(crate) enum Owner {
     Router,
     Transport,
     Traffic,
+    Tcp,
     Workload,
     Algorithm,
 }
@@ -169,6 +170,10 @@ impl Env<'_> {
                     None if *sent >= self.config.warm_up => self.recorder.fates.count_drop(cause),
                     None => {}
                 }
+                Layer::Traffic
+            }
+            Body::Tcp { fate, .. } => {
+                fate.iter().for_each(|fate| fate.drop_copy(self.now, cause));
                 Layer::Traffic
             }
             _ => {

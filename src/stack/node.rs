@@ -12,6 +12,7 @@ use super::packet::{Body, Client, Packet};
 use super::routing::Input;
 use super::traffic;
 use super::transport::Messenger;
+use super::transport::tcp::Tcp;
 use crate::id::NodeId;
 use crate::kernel::time::Time;
 use crate::observe::{Counter, DropCause, Layer, Tally};
@@ -24,6 +25,7 @@ struct Upper {
 /// A crash drops it, and a restart boots a new one.
 pub(crate) struct Stack {
     network: Network,
+    tcp: Tcp,
     upper: Option<Box<Upper>>,
 }
 
@@ -37,7 +39,7 @@ impl Stack {
                 (model.boot)(Lower { env: env.reborrow(), network: &mut network, messenger: &mut messenger });
             Box::new(Upper { messenger, algorithm })
         });
-        Stack { network, upper }
+        Stack { network, tcp: Tcp::boot(env), upper }
     }
 
     pub fn crash(self, env: &mut Env) {
@@ -57,6 +59,7 @@ impl Stack {
             Owner::LinkService => self.beacon(env),
             Owner::Router => self.network.tell_router(env, Input::Timer(token)),
             Owner::Traffic => traffic::send(env, &mut self.network, token),
+            Owner::Tcp => self.tcp.timer(env, &mut self.network, token),
             Owner::Transport => {
                 let upper = self.upper.as_mut();
                 let looped_back = upper.and_then(|upper| upper.messenger.timer(env, &mut self.network, token));
@@ -256,6 +259,7 @@ impl Stack {
         }
         match &packet.body {
             Body::Udp { .. } => traffic::receive(env, packet),
+            Body::Tcp { .. } => self.tcp.receive(env, &mut self.network, packet),
             Body::Routing(payload) => self.network.tell_router(env, Input::Message { from, payload }),
             _ => {
                 let Some(upper) = &mut self.upper else { return };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::link_service::LinkHeader;
 use super::message::{Class, Message, Payload, downcast};
-use super::transport::{FloodId, Segment};
+use super::transport::{FloodId, Segment, tcp};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
 use crate::observe::Fate;
@@ -31,6 +31,12 @@ pub(crate) enum Body {
         flow: u32,
         bytes: u32,
         sent: Time,
+        fate: Option<Arc<Fate>>,
+    },
+    /// `transfer` is a place in the run's list. Only segments sent after the warm-up have a fate.
+    Tcp {
+        transfer: u32,
+        segment: tcp::Segment,
         fate: Option<Arc<Fate>>,
     },
     Beacon {
@@ -62,7 +68,7 @@ pub(crate) enum Client {
 impl Body {
     fn payload(&self) -> Option<&Payload> {
         match self {
-            Body::Udp { .. } | Body::Beacon { .. } => None,
+            Body::Udp { .. } | Body::Tcp { .. } | Body::Beacon { .. } => None,
             Body::Link { content, .. } => content.as_ref().map(|(_, payload)| payload),
             Body::Routing(payload) | Body::Datagram(payload) | Body::Flood { payload, .. } => Some(payload),
             Body::Reliable(segment) => segment.payload(),
@@ -72,6 +78,7 @@ impl Body {
     fn bytes(&self) -> u32 {
         let own = match self {
             Body::Routing(message) if !message.in_udp() => return message.bytes(),
+            Body::Tcp { segment, .. } => return segment.bytes(),
             Body::Udp { bytes, .. } => *bytes,
             Body::Beacon { .. } => 4,
             Body::Link { .. } => 8,
@@ -125,7 +132,11 @@ impl Packet {
 
     /// Whether the destination will answer, so that it needs a route back.
     pub fn expects_answer(&self) -> bool {
-        matches!(&self.body, Body::Reliable(segment) if segment.payload().is_some())
+        match &self.body {
+            Body::Reliable(segment) => segment.payload().is_some(),
+            Body::Tcp { segment, .. } => segment.span() > 0,
+            _ => false,
+        }
     }
 
     pub(crate) fn is_link_frame(&self) -> bool {
@@ -135,16 +146,17 @@ impl Packet {
     pub(crate) fn name(&self) -> &'static str {
         match &self.body {
             Body::Udp { .. } => "udp",
+            Body::Tcp { .. } => "tcp",
             Body::Beacon { .. } => "beacon",
             Body::Link { content: None, .. } => "link_reset",
             body => body.payload().map_or("ack", |payload| payload.name()),
         }
     }
 
-    /// None for the packets of flows.
+    /// None for the packets of flows and transfers.
     pub(crate) fn class(&self) -> Option<Class> {
         match &self.body {
-            Body::Udp { .. } => None,
+            Body::Udp { .. } | Body::Tcp { .. } => None,
             Body::Routing(_) | Body::Link { content: Some((Client::Router, _)), .. } => Some(Class::Routing),
             body => Some(body.payload().map_or(Class::Control, |payload| payload.class())),
         }

@@ -108,6 +108,8 @@ fn draw_scenario(desk: &Desk, random: &mut Random, models: Models) -> String {
     for kind in ["cut", "partition", "radio-off"] {
         add(format!("[[faults]]\nkind = '{kind}'\nevery = 3\nduration = 0.2"));
     }
+    add("[[traffic.transfers]]\nsource = 4\ndestination = 5\nbytes = 30000".into());
+    add("[[traffic.transfers]]\nsource = 7\ndestination = 6\nwrites = [{ after = 1, bytes = 9, reply = 3000 }]".into());
     text + &faults(random, nodes, mac == "ideal")
 }
 

@@ -1,7 +1,8 @@
-//! End-to-end delivery for algorithms: datagrams, floods and reliable messages.
+//! End-to-end delivery: datagrams, floods and reliable messages for algorithms, and TCP for transfers.
 
 mod flood;
 mod reliable;
+pub(crate) mod tcp;
 
 pub(crate) use flood::FloodId;
 use flood::Floods;

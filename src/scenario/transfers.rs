@@ -1,0 +1,97 @@
+//! `[[traffic.transfers]]` and `[traffic.tcp]`.
+
+use serde_json::{Map, Value, json};
+
+use super::{Reader, known_node};
+use crate::id::NodeId;
+use crate::kernel::time::{Duration, Time};
+use crate::options::{Invalid, Options, Setting, Table, keys};
+use crate::stack::transport::tcp::{TcpOptions, Transfer, Transfers, Write};
+
+crate::options! {
+    pub(crate) struct WriteOptions {
+        /// How long after the transfer's start.
+        after: Duration = Duration::ZERO;
+        /// What the source writes.
+        bytes: u64 = 1 => 1..;
+        /// What the destination writes back.
+        reply: u64 = 0;
+    }
+}
+
+impl Setting for WriteOptions {
+    fn read(value: &Value) -> Result<Self, String> {
+        let read = |mut table: Table| table.read().and_then(|write| table.finish().map(|_| write));
+        let explain = |Invalid { key, problem }| if key.is_empty() { problem } else { format!("{key}: {problem}") };
+        Table::new("", value.clone()).and_then(read).map_err(explain)
+    }
+
+    fn write(&self) -> Value {
+        let mut fields = Map::new();
+        self.clone().fields(&mut |field| drop(fields.insert(field.key.into(), field.value.value())));
+        fields.into()
+    }
+
+    fn schema() -> Value {
+        let properties: Map<_, _> = keys::<Self>().into_iter().map(|key| (key.name.into(), key.schema)).collect();
+        json!({ "type": "object", "properties": properties, "additionalProperties": false })
+    }
+}
+
+crate::options! {
+    pub(crate) struct TransferOptions {
+        /// The node that connects and sends. Required.
+        source: Option<NodeId> = None;
+        /// The node that it connects to. Required.
+        destination: Option<NodeId> = None;
+        /// When it connects.
+        start: Duration = Duration::ZERO;
+        /// The source closes then, and what it has not yet sent is left out. Default: never.
+        stop: Option<Duration> = None;
+        /// The size of the transfer. Default: without `writes`, as much as the network takes.
+        bytes: Option<u64> = None;
+        /// Instead of `bytes`, a list such as `[{ after = "2 s", bytes = 100, reply = 10 }]`. The source writes `bytes`
+        /// that long `after` the start, and once the destination has read them it writes `reply` bytes back.
+        writes: Option<Vec<WriteOptions>> = None;
+    }
+}
+
+fn transfer(number: usize, table: &mut Table, reader: &mut Reader, nodes: u32) -> Result<Transfer, Invalid> {
+    let options: TransferOptions = table.read()?;
+    table.reject_unknown(&[])?;
+    let source = known_node(table, "source", table.require("source", options.source, "0")?, nodes)?;
+    let destination = known_node(table, "destination", table.require("destination", options.destination, "1")?, nodes)?;
+    if source == destination {
+        return Err(table.invalid("destination", "it is the source; name another node"));
+    }
+    let (start, stop) = (Time::ZERO + options.start, options.stop.map_or(Time::NEVER, |stop| Time::ZERO + stop));
+    let mut writes: Vec<_> = match (options.bytes, options.writes) {
+        (Some(_), Some(_)) => return Err(table.invalid("writes", "give only one of `bytes` and `writes`")),
+        (bytes, None) => vec![Write { at: start, bytes: bytes.unwrap_or(u64::MAX), reply: 0 }],
+        (None, Some(writes)) => writes
+            .iter()
+            .map(|write| Write { at: start + write.after, bytes: write.bytes, reply: write.reply })
+            .collect(),
+    };
+    writes.sort_by_key(|write| write.at);
+    if start >= reader.end {
+        reader.warnings.push(table.invalid("start", "the transfer starts after the end of the run"));
+    } else if stop <= start {
+        reader.warnings.push(table.invalid("stop", "the transfer stops before it starts"));
+    }
+    Ok(Transfer { number, source, destination, start, stop, writes })
+}
+
+/// Takes its keys from the table `traffic`.
+pub(super) fn read(traffic: &mut Table, reader: &mut Reader, nodes: u32) -> Result<Transfers, Invalid> {
+    let mut list = traffic.list("transfers", |number, table| transfer(number, table, reader, nodes))?;
+    list.sort_by_key(|transfer| transfer.source);
+    if list.is_empty() && traffic.peek("tcp").is_some() {
+        reader.warnings.push(traffic.invalid("tcp", "it has no effect without [[traffic.transfers]]"));
+    }
+    let (options, ()) = traffic.section_with("tcp", TcpOptions::validate)?;
+    if list.is_empty() {
+        traffic.record("tcp", Value::Null);
+    }
+    Ok(Transfers { options, list })
+}

@@ -1,0 +1,223 @@
+//! One end of a connection, without I/O. After any of `write`, `close` and `handle`, and at `deadline`, call `poll`.
+//!
+//! Places in a stream count from its SYN, at 0, in 64 bits; only segments hold sequence numbers.
+
+use super::TcpOptions;
+use super::new_reno::{NewReno, Progress};
+use super::receiver::Receiver;
+use super::rto::Rto;
+use super::segment::{Flags, Segment, place};
+use crate::kernel::time::{Duration, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Output {
+    Send(Segment),
+    Resend(Segment),
+    Established,
+    RoundTrip(Duration),
+    FastRetransmit,
+    Timeout,
+    /// The peer has lost the connection in a crash.
+    Reset,
+}
+
+pub(super) struct Connection {
+    options: TcpOptions,
+    /// The sequence number of this end's SYN.
+    initial: u32,
+    /// SND.UNA and SND.NXT. A timeout takes the second back, but not `sent`.
+    unacknowledged: u64,
+    next: u64,
+    sent: u64,
+    /// The end of what has been written, where the FIN goes once `closed`.
+    end: u64,
+    closed: bool,
+    peer_window: u16,
+    /// The oldest segment is to go out again, whatever the window.
+    resend: bool,
+    /// It has timed out, and nothing has been acknowledged since.
+    stalled: bool,
+    last_data: Time,
+    /// The end of the segment that is being timed, and when it was sent.
+    timing: Option<(u64, Time)>,
+    retransmit_at: Option<Time>,
+    rto: Rto,
+    congestion: NewReno,
+    /// Once the peer's SYN has come.
+    receiver: Option<Receiver>,
+    reset: bool,
+}
+
+impl Connection {
+    /// Its first segment is a SYN, which answers the peer's if that is handled first.
+    pub fn new(options: TcpOptions, initial: u32) -> Connection {
+        Connection {
+            options,
+            initial,
+            unacknowledged: 0,
+            next: 0,
+            sent: 0,
+            end: 1,
+            closed: false,
+            peer_window: 0,
+            resend: false,
+            stalled: false,
+            last_data: Time::ZERO,
+            timing: None,
+            retransmit_at: None,
+            rto: Rto::new(&options),
+            congestion: NewReno::new(options.mss.into()),
+            receiver: None,
+            reset: false,
+        }
+    }
+
+    pub fn write(&mut self, bytes: u64) {
+        if !self.closed {
+            self.end = self.end.saturating_add(bytes);
+        }
+    }
+
+    /// Nothing more will be written.
+    pub fn close(&mut self) {
+        self.closed = true;
+    }
+
+    /// Closes, and takes back what has never been sent.
+    pub fn cut_short(&mut self) {
+        (self.end, self.closed) = (self.end.min(self.sent.max(1)), true);
+    }
+
+    /// The bytes that have come in order.
+    pub fn received(&self) -> u64 {
+        self.receiver.as_ref().map_or(0, Receiver::bytes)
+    }
+
+    /// Whether all that the peer wrote has come, and its FIN.
+    pub fn has_received_all(&self) -> bool {
+        self.receiver.as_ref().is_some_and(Receiver::has_ended)
+    }
+
+    pub fn congestion_window(&self) -> u64 {
+        self.congestion.cwnd
+    }
+
+    pub fn deadline(&self) -> Option<Time> {
+        let ack_due = self.receiver.as_ref().and_then(|receiver| receiver.ack_due);
+        ack_due.into_iter().chain(self.retransmit_at).min().filter(|_| !self.reset)
+    }
+
+    pub fn handle(&mut self, now: Time, segment: &Segment, out: &mut Vec<Output>) {
+        let another = segment.flags.syn && self.receiver.as_ref().is_some_and(|r| r.initial != segment.sequence);
+        if self.reset || segment.flags.rst || another {
+            let finished = self.has_received_all() && self.unacknowledged > self.end;
+            out.extend((!std::mem::replace(&mut self.reset, true) && !finished).then_some(Output::Reset));
+            return out.extend(segment.refusal().map(Output::Send));
+        }
+        if segment.flags.syn {
+            // A second SYN shows that the answer to the first was lost.
+            self.resend = self.receiver.is_some() && self.unacknowledged == 0;
+            self.receiver.get_or_insert(Receiver::new(segment.sequence));
+        }
+        let ack = segment.acknowledgement.map(|number| place(number, self.initial, self.unacknowledged));
+        let acceptable = ack.is_none_or(|ack| ack.is_some_and(|ack| ack <= self.sent));
+        let Some(receiver) = self.receiver.as_mut().filter(|_| acceptable) else { return };
+        receiver.accept(segment, now, self.options.ack_delay);
+        self.peer_window = segment.window;
+        match ack.flatten() {
+            Some(ack) if ack > self.unacknowledged => self.advance(now, ack, out),
+            Some(ack) if ack == self.unacknowledged && (1..self.sent).contains(&ack) && segment.span() == 0 => {
+                self.resend = self.congestion.duplicate(ack, self.sent);
+                out.extend(self.resend.then_some(Output::FastRetransmit));
+            }
+            _ => {}
+        }
+    }
+
+    fn advance(&mut self, now: Time, ack: u64, out: &mut Vec<Output>) {
+        if let Some((_, since)) = self.timing.take_if(|(end, _)| *end <= ack) {
+            self.rto.sample(now - since);
+            out.push(Output::RoundTrip(now - since));
+        }
+        let progress = if self.unacknowledged > 0 {
+            self.congestion.acknowledged(ack, ack - self.unacknowledged, self.sent - ack)
+        } else {
+            out.push(Output::Established);
+            if self.stalled {
+                self.rto.after_lost_syn();
+            }
+            Progress::Plain
+        };
+        (self.unacknowledged, self.next, self.stalled) = (ack, self.next.max(ack), false);
+        self.resend = progress != Progress::Plain;
+        if progress != (Progress::Partial { first: false }) {
+            self.retransmit_at = (ack < self.sent).then(|| now + self.rto.timeout);
+        }
+    }
+
+    /// Acts on the timers, and sends what may be sent.
+    pub fn poll(&mut self, now: Time, out: &mut Vec<Output>) {
+        if self.reset {
+            return;
+        }
+        if self.retransmit_at.take_if(|at| *at <= now).is_some() {
+            let flight = (!self.stalled && self.unacknowledged > 0).then(|| self.sent - self.unacknowledged);
+            self.congestion.timed_out(flight, self.sent);
+            self.rto.back_off();
+            (self.next, self.stalled, self.resend) = (self.unacknowledged, true, true);
+            out.push(Output::Timeout);
+        } else if self.sent == self.unacknowledged && now - self.last_data > self.rto.timeout {
+            self.congestion.restart();
+        }
+        if std::mem::take(&mut self.resend) {
+            self.transmit(now, self.unacknowledged, out);
+        }
+        while self.may_send() {
+            self.transmit(now, self.next, out);
+        }
+        if self.receiver.as_ref().is_some_and(|receiver| receiver.ack_due.is_some_and(|due| due <= now)) {
+            let ack = self.stamp(self.sent, Segment::default());
+            out.push(Output::Send(ack));
+        }
+    }
+
+    /// The data and control bits of the segment that starts at `start`.
+    fn cut(&self, start: u64) -> Segment {
+        let mss = self.options.mss;
+        if start == 0 {
+            return Segment { flags: Flags { syn: true, ..Flags::default() }, mss: Some(mss), ..Segment::default() };
+        }
+        let length = self.end.saturating_sub(start).min(mss.into());
+        let flags = Flags { fin: self.closed && start + length == self.end, ..Flags::default() };
+        Segment { flags, length: length as u16, ..Segment::default() }
+    }
+
+    fn may_send(&self) -> bool {
+        if self.unacknowledged == 0 {
+            return self.next == 0;
+        }
+        let (segment, flight) = (self.cut(self.next), self.next - self.unacknowledged);
+        let fits = flight + u64::from(segment.length) <= self.congestion.cwnd.min(self.peer_window.into());
+        let small = segment.length < self.options.mss && !segment.flags.fin && self.next == self.sent;
+        segment.span() > 0 && fits && !(self.options.nagle && small && flight > 0)
+    }
+
+    fn stamp(&mut self, start: u64, segment: Segment) -> Segment {
+        Segment {
+            sequence: self.initial.wrapping_add(start as u32),
+            acknowledgement: self.receiver.as_mut().map(Receiver::acknowledge),
+            window: self.options.receive_window,
+            ..segment
+        }
+    }
+
+    fn transmit(&mut self, now: Time, start: u64, out: &mut Vec<Output>) {
+        let segment = self.stamp(start, self.cut(start));
+        let (end, again) = (start + segment.span(), start < self.sent);
+        // Karn's rule: an acknowledgement does not say which copy it answers.
+        self.timing = if again { None } else { self.timing.or(Some((end, now))) };
+        (self.next, self.sent, self.last_data) = (self.next.max(end), self.sent.max(end), now);
+        self.retransmit_at.get_or_insert(now + self.rto.timeout);
+        out.push(if again { Output::Resend(segment) } else { Output::Send(segment) });
+    }
+}
