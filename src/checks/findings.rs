@@ -87,6 +87,8 @@ pub(crate) struct Findings {
     pub checks: BTreeMap<String, Check>,
     /// The per-node table, by column.
     pub columns: Vec<(&'static str, Vec<Option<f64>>)>,
+    /// The table of measures over time, by column.
+    pub timeline: Vec<(&'static str, Vec<Option<f64>>)>,
 }
 
 impl Findings {

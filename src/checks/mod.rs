@@ -1,5 +1,6 @@
 //! Properties and metrics that are judged from outside the nodes, from the observations and the true graph.
 
+mod election;
 mod findings;
 mod impact;
 mod mobility;
@@ -23,15 +24,21 @@ use crate::topology::LinkChange;
 
 crate::options! {
     pub(crate) struct CheckOptions {
-        /// Progress is owed once the network has been unchanged for this long. Default: 60 s plus 0.1 s per node.
+        /// Progress is owed once the network has been unchanged for this long. Default: what the algorithm's
+        /// timers call for, or 60 s plus 0.1 s per node.
         patience: Option<Duration> = None => Duration::from_millis(1)..;
     }
 }
 
 impl CheckOptions {
-    /// A token or a flood takes longer to cross a larger network.
-    pub fn usual_patience(nodes: u32) -> Duration {
-        Duration::from_secs(60) + Duration::from_millis(100) * nodes
+    pub fn usual_patience(config: &Config) -> Duration {
+        match config.algorithm.as_ref().and_then(|algorithm| algorithm.profile.patience) {
+            Some(patience) if config.mac.is_ideal() => patience,
+            // On a radio it takes beacons to notice a change.
+            Some(patience) => patience + config.link.beacon_interval * (config.link.allowed_beacon_loss + 1),
+            // A token or a flood takes longer to cross a larger network.
+            None => Duration::from_secs(60) + Duration::from_millis(100) * config.nodes,
+        }
     }
 }
 
@@ -60,6 +67,9 @@ impl Jury {
                 judges.push(Box::new(mutex_metrics::MutexMetrics::new(config.nodes, admits, resources)));
                 judges.push(Box::new(safety::Safety::new(admits, resources)));
                 judges.push(Box::new(service::Service::new(resources, profile.survives_crashes)));
+            }
+            if let Problem::Election { values } = &profile.problem {
+                judges.push(Box::new(election::Agreement::new(config, values.clone())));
             }
             if profile.tokens {
                 judges.push(Box::new(tokens::Conservation::new(profile)));

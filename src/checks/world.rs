@@ -1,9 +1,11 @@
 //! What is true of the whole network at one instant, for judges to consult.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{CheckOptions, Findings, ratio};
 use crate::faults::{Effect, Faults};
+use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
 use crate::observe::{Event, Observation};
 use crate::stack::Config;
@@ -12,15 +14,24 @@ use crate::topology::{Components, LinkChange};
 pub(super) struct World {
     pub now: Time,
     pub nodes: u32,
+    /// With wires, the nodes below this are stations.
+    pub stations: u32,
     pub warm_up: Time,
     pub patience: Duration,
     /// Of the links that work both ways. A node that is down is alone in its component.
     pub components: Components,
+    /// The nodes whose links or status changed at this instant, and those whose component's label did.
+    pub touched: Vec<NodeId>,
+    pub relabelled: Vec<NodeId>,
     /// Nodes that are crashed or absent.
     pub down: u32,
     /// Whether any node has lost its state.
     pub crashed: bool,
     faults: Arc<Faults>,
+    /// The stations that are running.
+    wired: BTreeSet<NodeId>,
+    one_way: BTreeSet<(NodeId, NodeId)>,
+    last_one_way: Time,
     last_change: Time,
     was_partitioned: bool,
     partitions: u64,
@@ -31,21 +42,29 @@ pub(super) struct World {
 
 impl World {
     pub fn new(config: &Config, options: &CheckOptions) -> World {
-        World {
+        let mut world = World {
             now: Time::ZERO,
             nodes: config.nodes,
             warm_up: config.warm_up,
-            patience: options.patience.unwrap_or(CheckOptions::usual_patience(config.nodes)),
+            patience: options.patience.unwrap_or(CheckOptions::usual_patience(config)),
             components: Components::new(config.nodes),
+            touched: Vec::new(),
+            relabelled: Vec::new(),
             down: 0,
             crashed: false,
             faults: Arc::clone(&config.faults),
+            stations: config.wires().map_or(0, |wires| wires.stations),
+            wired: BTreeSet::new(),
+            one_way: BTreeSet::new(),
+            last_one_way: Time::ZERO,
             last_change: Time::ZERO,
             was_partitioned: false,
             partitions: 0,
             partitioned: Duration::ZERO,
             component_time: 0,
-        }
+        };
+        NodeId::all(world.stations).for_each(|station| world.wire(station, true));
+        world
     }
 
     pub fn is_measuring(&self) -> bool {
@@ -59,8 +78,18 @@ impl World {
 
     /// Since when no link or node has changed and no fault has been losing or disturbing frames.
     pub fn calm_since(&self) -> Time {
+        self.last_change.max(self.undisturbed_since())
+    }
+
+    /// Since when no link has worked one way only.
+    pub fn symmetric_since(&self) -> Time {
+        if self.one_way.is_empty() { self.last_one_way } else { self.now }
+    }
+
+    /// Since when no fault has been losing or disturbing frames.
+    pub fn undisturbed_since(&self) -> Time {
         let disturbances = self.faults.on_links.iter().filter(|f| f.effect != Effect::Cut && f.during.start < self.now);
-        disturbances.map(|fault| fault.during.end.min(self.now)).fold(self.last_change, Time::max)
+        disturbances.map(|fault| fault.during.end.min(self.now)).fold(Time::ZERO, Time::max)
     }
 
     /// Whether every node is running and connected, and has been calm for long enough that progress is owed.
@@ -78,17 +107,51 @@ impl World {
             self.was_partitioned = partitioned;
         }
         self.now = now;
+        self.touched.clear();
+        self.relabelled.clear();
     }
 
-    pub fn change_link(&mut self, change: &LinkChange) {
-        self.components.set(change.a, change.b, change.a_to_b && change.b_to_a);
+    pub fn change_link(&mut self, &LinkChange { a, b, a_to_b, b_to_a, .. }: &LinkChange) {
+        // With wires, the radio only joins hosts to stations.
+        if self.stations > 0 && (a.0 < self.stations) == (b.0 < self.stations) {
+            return;
+        }
+        if a_to_b != b_to_a {
+            self.one_way.insert((a.min(b), a.max(b)));
+        } else if self.one_way.remove(&(a.min(b), a.max(b))) {
+            self.last_one_way = self.now;
+        }
+        self.set_link(a, b, a_to_b && b_to_a);
+    }
+
+    fn set_link(&mut self, a: NodeId, b: NodeId, linked: bool) {
+        self.components.set(a, b, linked);
+        self.touched.extend([a, b]);
+        self.relabelled.extend(&self.components.relabelled);
         self.last_change = self.now;
+    }
+
+    /// A chain through the running stations stands for the wires between every pair.
+    fn wire(&mut self, station: NodeId, running: bool) {
+        self.wired.remove(&station);
+        let [below, above] =
+            [self.wired.range(..station).next_back().copied(), self.wired.range(station..).next().copied()];
+        for (a, b, linked) in
+            [(below, Some(station), running), (Some(station), above, running), (below, above, !running)]
+        {
+            a.zip(b).into_iter().for_each(|(a, b)| self.set_link(a, b, linked));
+        }
+        self.wired.extend(running.then_some(station));
     }
 
     pub fn observe(&mut self, observation: &Observation) {
         if let Event::Status { from, to } = observation.event {
             self.down = self.down + u32::from(!to.is_running()) - u32::from(!from.is_running());
             self.crashed |= !to.is_running();
+            self.touched.push(observation.node);
+            if observation.node.0 < self.stations {
+                self.wire(observation.node, to.is_running());
+            }
             self.last_change = self.now;
         }
     }

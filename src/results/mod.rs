@@ -16,9 +16,10 @@ use crate::simulation::Outcome;
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const HISTOGRAMS: &str = "histograms.json";
 pub(crate) const NODES: &str = "nodes.csv";
+pub(crate) const TIMELINE: &str = "timeline.csv";
 pub(crate) const TRACE: &str = "trace.jsonl";
 /// All that a run may write.
-const FILES: &[&str] = &[SUMMARY, HISTOGRAMS, NODES, TRACE];
+const FILES: &[&str] = &[SUMMARY, HISTOGRAMS, NODES, TIMELINE, TRACE];
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct HistogramFile {
@@ -124,17 +125,21 @@ impl RunFolder {
         self.trace.map_or(Ok(()), AtomicFile::commit)?;
         let histograms = HistogramFile { format: 1, histograms: outcome.histograms.clone() };
         AtomicFile::write(self.path.join(HISTOGRAMS), |out| write_json(out, &histograms))?;
-        AtomicFile::write(self.path.join(NODES), |out| write_nodes(out, &outcome.columns))?;
+        AtomicFile::write(self.path.join(NODES), |out| write_table(out, "node", &outcome.columns))?;
+        if !outcome.timeline.is_empty() {
+            AtomicFile::write(self.path.join(TIMELINE), |out| write_table(out, "interval", &outcome.timeline))?;
+        }
         AtomicFile::write(self.path.join(SUMMARY), |out| write_json(out, &outcome.summary))
     }
 }
 
-fn write_nodes(out: &mut dyn Write, columns: &[(&str, Vec<Option<f64>>)]) -> io::Result<()> {
+/// The first column, `counter`, numbers the rows.
+fn write_table(out: &mut dyn Write, counter: &str, columns: &[(&str, Vec<Option<f64>>)]) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
-    table.write_record(["node"].into_iter().chain(columns.iter().map(|(name, _)| *name)))?;
-    for node in 0..columns.first().map_or(0, |(_, values)| values.len()) {
-        let cells = columns.iter().map(|(_, values)| values[node].map(|value| value.to_string()).unwrap_or_default());
-        table.write_record([node.to_string()].into_iter().chain(cells))?;
+    table.write_record([counter].into_iter().chain(columns.iter().map(|(name, _)| *name)))?;
+    for row in 0..columns.first().map_or(0, |(_, values)| values.len()) {
+        let cells = columns.iter().map(|(_, values)| values[row].map(|value| value.to_string()).unwrap_or_default());
+        table.write_record([row.to_string()].into_iter().chain(cells))?;
     }
     table.flush()
 }

@@ -203,7 +203,7 @@ impl Scenario {
         };
         let checks = root
             .section_with("checks", |checks: &mut CheckOptions| {
-                checks.patience.get_or_insert(CheckOptions::usual_patience(nodes));
+                checks.patience.get_or_insert(CheckOptions::usual_patience(&config));
                 Ok(())
             })?
             .0;

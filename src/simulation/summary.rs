@@ -80,6 +80,8 @@ pub(crate) struct Outcome {
     pub histograms: Histograms,
     /// The per-node table, by column.
     pub columns: Vec<(&'static str, Vec<Option<f64>>)>,
+    /// The table of measures over time, by column; empty if nothing is measured so.
+    pub timeline: Vec<(&'static str, Vec<Option<f64>>)>,
 }
 
 impl Outcome {
@@ -90,7 +92,7 @@ impl Outcome {
         partial: bool,
         execution: ExecutionReport,
     ) -> Outcome {
-        let Findings { metrics, histograms, checks, columns } = findings;
+        let Findings { metrics, histograms, checks, columns, timeline } = findings;
         let summary = Summary {
             format: SUMMARY_FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
@@ -102,6 +104,6 @@ impl Outcome {
             checks,
             execution,
         };
-        Outcome { summary, histograms, columns }
+        Outcome { summary, histograms, columns, timeline }
     }
 }

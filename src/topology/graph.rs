@@ -63,6 +63,8 @@ pub(crate) struct Components {
     /// The search that last reached each node.
     visited: Vec<u64>,
     searches: u64,
+    /// The nodes whose labels the last change altered.
+    pub relabelled: Vec<NodeId>,
 }
 
 impl Components {
@@ -75,6 +77,7 @@ impl Components {
             unused: vec![],
             visited,
             searches: 0,
+            relabelled: Vec::new(),
         }
     }
 
@@ -94,6 +97,7 @@ impl Components {
 
     /// Adds or removes a link, and says whether that changed the graph.
     pub fn set(&mut self, a: NodeId, b: NodeId, linked: bool) -> bool {
+        self.relabelled.clear();
         if linked && self.label(a) != self.label(b) {
             let (small, large) = if self.size(a) < self.size(b) { (a, b) } else { (b, a) };
             self.unused.push(self.label(small));
@@ -117,6 +121,7 @@ impl Components {
             if old != label {
                 self.sizes[old as usize] -= 1;
                 self.sizes[label as usize] += 1;
+                self.relabelled.push(node);
                 frontier.extend(self.graph.neighbours(node));
             }
         }

@@ -12,7 +12,6 @@ pub(crate) enum Problem {
     },
     /// With values, the right leader of a component is its member with the greatest (value, id); without, any member.
     Election {
-        #[expect(dead_code, reason = "no check reads it yet")]
         values: Option<Arc<[i64]>>,
     },
     Other,
@@ -43,6 +42,7 @@ pub struct Profile {
     pub(crate) tokens: bool,
     pub(crate) survives_crashes: bool,
     pub(crate) wires: Option<Wires>,
+    pub(crate) patience: Option<Duration>,
 }
 
 impl Profile {
@@ -56,6 +56,7 @@ impl Profile {
             tokens: false,
             survives_crashes: false,
             wires: None,
+            patience: None,
         }
     }
 
@@ -97,6 +98,12 @@ impl Profile {
     /// Nodes `0..stations` are fixed stations that make no requests, joined by wires with this positive delay.
     pub fn with_wires(self, stations: u32, delay: Duration) -> Profile {
         Profile { wires: Some(Wires { stations, delay }), ..self }
+    }
+
+    /// It promises progress within this long of the last change that its nodes were told of. The default of
+    /// `checks.patience` follows from it.
+    pub fn with_patience(self, patience: Duration) -> Profile {
+        Profile { patience: Some(patience), ..self }
     }
 
     /// It claims to keep its promises through crashes and restarts, not only through partitions and loss.

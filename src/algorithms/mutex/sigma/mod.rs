@@ -108,7 +108,11 @@ impl Algorithm for Sigma {
 
     fn prepare(options: &mut SigmaOptions, setup: &Setup) -> Result<Profile, Invalid> {
         options.resolve(setup)?;
-        Ok(Profile::k_mutex(1, options.hosts.len() as u32).with_routing("aodv").surviving_crashes())
+        // A quarantine, then a dead owner's lease, then the lease of a dead client that was queued behind it.
+        let patience =
+            (options.terms.lease * 3).max(Duration::from_secs(60)) + Duration::from_millis(100) * setup.nodes();
+        let profile = Profile::k_mutex(1, options.hosts.len() as u32);
+        Ok(profile.with_routing("aodv").surviving_crashes().with_patience(patience))
     }
 
     fn new(ctx: &mut Ctx) -> Self {

@@ -109,7 +109,8 @@ impl SigmaOptions {
         Invalid::unless((majority..=replicas).contains(&quorum), "quorum", problem)?;
 
         // On a radio, finding a route can take seconds.
-        let lease = *self.lease.get_or_insert(Duration::from_secs(if setup.is_ideal() { 6 } else { 18 }));
+        let usual = Duration::from_secs(if setup.is_ideal() { 6 } else { 18 }).max(setup.hop_time() * 600);
+        let lease = *self.lease.get_or_insert(usual);
         let retry = *self.retry.get_or_insert(lease / 12);
         let problem = format!("a lease of {lease} could run out between repeats; give less than {}", lease / 3);
         Invalid::unless(retry < lease / 3, "retry", problem)?;
