@@ -106,7 +106,7 @@ impl Judge for MutexMetrics {
     }
 
     /// The stack's counters are in `findings` already.
-    fn conclude(self: Box<Self>, _: &World, findings: &mut Findings) {
+    fn conclude(self: Box<Self>, world: &World, findings: &mut Findings) {
         let entries: u64 = self.nodes.iter().map(|node| node.entries).sum();
         findings.set("mutex.requests", self.nodes.iter().map(|node| node.requests).sum::<u64>());
         findings.set("mutex.entries", entries);
@@ -122,6 +122,12 @@ impl Judge for MutexMetrics {
         ] {
             findings.divide(metric, parts, "mutex.entries");
         }
+        if world.stations > 0 {
+            findings.divide("mutex.wired_messages_per_entry", &["algorithm.wired_messages"], "mutex.entries");
+            findings.divide("mutex.wireless_messages_per_entry", &["algorithm.wireless_messages"], "mutex.entries");
+        }
+        let measured = (world.now - world.warm_up).as_secs_f64();
+        findings.set("mutex.messages_per_s", ratio(findings.get("algorithm.messages"), measured));
         // Jain's index, over the nodes that asked.
         let competitors = self.nodes.iter().filter(|node| node.requests + node.entries > 0);
         let squares: f64 = competitors.clone().map(|node| node.entries as f64 * node.entries as f64).sum();

@@ -1,0 +1,135 @@
+//! Badrinath, Acharya and Imielinski's two-tier scheme (1994): wired stations run a classic algorithm on behalf of
+//! mobile hosts, each of which talks only to one station in its range.
+//!
+//! A request belongs to the station that it was first sent to, its *home*. A frame can be lost in a handoff, so a host
+//! repeats its open request and its last release to each new station. The first repeat also tells the home where the
+//! host is, in place of the paper's search.
+
+mod arbiter;
+mod host;
+mod message;
+mod station;
+
+use host::Host;
+use message::Message;
+use station::Station;
+
+use crate::algorithm::{Algorithm, Context, Profile, Setup};
+use crate::{Duration, Invalid, NodeId};
+
+const MOST_STATIONS: u32 = 1000;
+
+crate::choice! {
+    pub(crate) enum Variant {
+        /// The stations run Lamport's algorithm.
+        Lamport = "lamport",
+        /// A token circles the stations.
+        Ring = "ring",
+    }
+}
+
+crate::options! {
+    pub(crate) struct TwoTierOptions {
+        /// What the stations run: `lamport`, or `ring` (a token circles them).
+        variant: Variant = Variant::Lamport;
+        /// The first this many nodes are stations: they stand still, are wired to each other and make no requests.
+        /// Default: a third of the nodes, from 1 to 100.
+        stations: Option<u32> = None => 1..=MOST_STATIONS;
+        /// The time that a message takes from one station to another.
+        wire_delay: Duration = Duration::from_millis(5) => Duration::from_micros(1)..=Duration::from_secs(3600);
+        /// In the `ring`, how long a station without requests keeps the token.
+        idle_hold: Duration = Duration::from_millis(50) => Duration::from_millis(1)..;
+    }
+    derived {
+        station_count: u32;
+    }
+}
+
+pub(crate) enum TwoTier {
+    Station(Station),
+    Host(Host),
+}
+
+type Ctx<'a> = Context<'a, TwoTier>;
+
+fn is_station(ctx: &Ctx, node: NodeId) -> bool {
+    node.0 < ctx.options().station_count
+}
+
+/// Over the air to a host, or from one; otherwise by wire.
+fn send(ctx: &mut Ctx, to: NodeId, message: Message) {
+    if is_station(ctx, ctx.me()) && is_station(ctx, to) {
+        return ctx.send_wired(to, message);
+    }
+    if !message.is_upkeep() {
+        ctx.count("wireless_messages");
+    }
+    ctx.send(to, message);
+}
+
+impl Algorithm for TwoTier {
+    const NAME: &str = "two-tier";
+    const ABOUT: &str = "Badrinath's wired stations, which run Lamport or a ring for mobile hosts: 3 wireless messages";
+
+    type Options = TwoTierOptions;
+    type Message = Message;
+    /// The end of an idle hold.
+    type Timer = ();
+
+    fn prepare(options: &mut TwoTierOptions, setup: &Setup) -> Result<Profile, Invalid> {
+        let nodes = setup.nodes();
+        let stations = *options.stations.get_or_insert((nodes / 3).clamp(1, 100));
+        let problem = format!("{stations} station(s) among {nodes} node(s) leave no host; give fewer, or more nodes");
+        Invalid::unless(stations < nodes, "stations", problem)?;
+        options.station_count = stations;
+        // A request may just miss the token, and then have to wait for the next lap.
+        let lap = (options.idle_hold + options.wire_delay) * stations;
+        let profile = Profile::mutex().with_links().with_wires(stations, options.wire_delay);
+        let profile = profile.with_patience(Duration::from_secs(60) + lap * 4);
+        Ok(if options.variant == Variant::Ring { profile.with_tokens() } else { profile })
+    }
+
+    fn new(ctx: &mut Ctx) -> Self {
+        if is_station(ctx, ctx.me()) { TwoTier::Station(Station::new(ctx)) } else { TwoTier::Host(Host::new(ctx)) }
+    }
+
+    fn request(&mut self, ctx: &mut Ctx) {
+        if let TwoTier::Host(host) = self {
+            host.ask(ctx);
+        }
+    }
+
+    fn release(&mut self, ctx: &mut Ctx) {
+        if let TwoTier::Host(host) = self {
+            host.release(ctx);
+        }
+    }
+
+    fn receive(&mut self, ctx: &mut Ctx, from: NodeId, message: Message) {
+        match self {
+            TwoTier::Station(station) => station.receive(ctx, from, message),
+            TwoTier::Host(host) => host.receive(ctx, message),
+        }
+    }
+
+    fn timer(&mut self, ctx: &mut Ctx, (): ()) {
+        if let TwoTier::Station(station) = self {
+            station.serve_next(ctx);
+        }
+    }
+
+    fn link_up(&mut self, ctx: &mut Ctx, peer: NodeId) {
+        match self {
+            // If only the station saw the link break, this is how the host finds out.
+            TwoTier::Station(_) if !is_station(ctx, peer) => send(ctx, peer, Message::Hello),
+            TwoTier::Station(_) => {}
+            TwoTier::Host(host) => host.attach(ctx),
+        }
+    }
+
+    fn link_down(&mut self, ctx: &mut Ctx, peer: NodeId, _unconfirmed: Vec<Message>) {
+        if let TwoTier::Host(host) = self {
+            host.lose(ctx, peer);
+        }
+    }
+}
