@@ -41,7 +41,7 @@ pub use options::{Invalid, Options, Setting};
 pub use region::Lookahead;
 pub use registry::Registry;
 pub use scenario::{Document, InputError, Scenario};
-pub use simulation::{Execution, ExecutionReport, Layout, RunError, Summary, run};
+pub use simulation::{Execution, ExecutionReport, Layout, RegionEffort, RunError, Summary, run};
 pub use space::{Point, Rect};
 pub use stack::{algorithm, routing};
 pub use units::{Metres, Speed};

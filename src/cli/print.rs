@@ -6,10 +6,12 @@ use serde_json::Value;
 
 use crate::checks::Verdict;
 use crate::scenario::Scenario;
-use crate::simulation::Summary;
+use crate::simulation::{ExecutionReport, Summary};
 
 /// The groups of metrics that come first, in this order.
 const LEADING: [&str; 5] = ["mutex", "election", "traffic", "drops", "messages"];
+
+const LISTED_REGIONS: usize = 16;
 
 pub(super) fn summary(out: &mut dyn Write, scenario: &Scenario, summary: &Summary) -> io::Result<()> {
     heading(out, scenario, summary)?;
@@ -25,14 +27,42 @@ pub(super) fn summary(out: &mut dyn Write, scenario: &Scenario, summary: &Summar
     if let (Some(_), Some(replay)) = (summary.violations().next(), &summary.execution.replay) {
         writeln!(out, "  replay it with: {replay}")?;
     }
-    let execution = &summary.execution;
     writeln!(out, "\nFingerprint {}", summary.fingerprint)?;
-    let (threads, regions, wall) = (execution.threads, execution.regions, seconds(execution.wall_s));
+    execution(out, &summary.execution)
+}
+
+fn execution(out: &mut dyn Write, report: &ExecutionReport) -> io::Result<()> {
+    let ExecutionReport { threads, regions, events, sync, .. } = report;
     writeln!(
         out,
-        "{} events in {wall} on {threads} thread(s) and {regions} region(s), {}",
-        execution.events, execution.sync
-    )
+        "{events} events in {} on {threads} thread(s) and {regions} region(s), {sync}",
+        seconds(report.wall_s)
+    )?;
+    let row = |cells: [String; 7]| cells.map(|cell| format!("{cell:>12}")).concat();
+    if !report.by_region.is_empty() {
+        writeln!(
+            out,
+            "{}",
+            row(["region", "nodes", "work", "blocked", "messages", "migrations", "lookahead"].map(String::from))
+        )?;
+    }
+    for (place, region) in report.by_region.iter().enumerate().take(LISTED_REGIONS) {
+        let (work, lookahead) =
+            (format!("{:.1}%", 100.0 * region.work_share), region.mean_lookahead_s.map_or("-".into(), seconds));
+        let [place, nodes, messages, migrations] =
+            [place as u64, region.nodes as u64, region.messages, region.migrations].map(|n| n.to_string());
+        writeln!(out, "{}", row([place, nodes, work, seconds(region.blocked_s), messages, migrations, lookahead]))?;
+    }
+    if report.by_region.len() > LISTED_REGIONS {
+        writeln!(out, "{:>12} (--json lists them all)", "...")?;
+    }
+    if let Some(speedup) = report.projected_speedup {
+        writeln!(
+            out,
+            "Projection from the critical path: at most {speedup:.1} times one thread's speed on {regions} cores."
+        )?;
+    }
+    report.advice.iter().try_for_each(|advice| writeln!(out, "{advice}"))
 }
 
 fn heading(out: &mut dyn Write, scenario: &Scenario, summary: &Summary) -> io::Result<()> {

@@ -39,8 +39,9 @@ pub(super) struct Arguments {
     /// Worker threads [default: by the size of the scenario]
     #[arg(long, value_name = "N", help_heading = SPEED)]
     threads: Option<usize>,
-    /// A grid such as 4x2, or a partition file [default: one region per thread]
-    #[arg(long, value_name = "CxR|FILE", value_parser = layout, help_heading = SPEED)]
+    /// A grid such as 4x2, a partition file, or a number of regions whose borders move to even out the work
+    /// [default: one such region per thread]
+    #[arg(long, value_name = "CxR|FILE|N", value_parser = layout, help_heading = SPEED)]
     regions: Option<Layout>,
     /// How regions are kept in step [default: null-message on several threads]
     #[arg(long, help_heading = SPEED, value_parser = PossibleValuesParser::new(["sequential", "window", "null-message"]).map(sync))]
@@ -67,7 +68,8 @@ fn layout(text: &str) -> Result<Layout, String> {
     match grid {
         Some((columns, rows)) => Ok(Layout::Grid { columns, rows }),
         None if std::path::Path::new(text).exists() => Ok(Layout::File(text.into())),
-        None => Err("expected columns and rows such as 4x2, or a partition file that exists".into()),
+        None => (text.trim().parse().map(Layout::Balanced))
+            .map_err(|_| "expected columns and rows such as 4x2, a number, or a partition file that exists".into()),
     }
 }
 
@@ -135,6 +137,7 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, 
 fn speed_flags(arguments: &Arguments) -> String {
     let regions = arguments.regions.as_ref().map(|layout| match layout {
         Layout::Grid { columns, rows } => format!(" --regions {columns}x{rows}"),
+        Layout::Balanced(count) => format!(" --regions {count}"),
         Layout::File(path) => format!(" --regions {}", shlex::try_quote(&path.to_string_lossy()).unwrap_or_default()),
     });
     let threads = arguments.threads.map(|threads| format!(" --threads {threads}"));

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
+use super::effort::Effort;
 use super::entity::{Entity, EntityId};
 use super::process::{Failure, Process};
 use super::queue::Queue;
@@ -42,6 +44,8 @@ pub struct Driver<E: Entity> {
     pool: Option<ThreadPool>,
     interrupt: Arc<AtomicBool>,
     now: Time,
+    /// The wall-clock time spent on work that threads can share.
+    shared: std::time::Duration,
 }
 
 impl<E: Entity> Driver<E> {
@@ -52,7 +56,14 @@ impl<E: Entity> Driver<E> {
             .transpose()
             .map_err(|error| Failure::Threads(error.to_string()))?;
         let processes = (0..).zip(entities).map(|(id, entity)| Process::new(EntityId(id), entity)).collect();
-        Ok(Driver { processes, synchronisation, pool, interrupt: Arc::default(), now: Time::ZERO })
+        Ok(Driver {
+            processes,
+            synchronisation,
+            pool,
+            interrupt: Arc::default(),
+            now: Time::ZERO,
+            shared: Default::default(),
+        })
     }
 
     /// Lets `from` send to `to`.
@@ -75,7 +86,7 @@ impl<E: Entity> Driver<E> {
     /// Handles every message stamped before `end`. It may be called again with a later time.
     pub fn run_until(&mut self, end: Time) -> Result<(), Failure> {
         self.processes.iter_mut().try_for_each(Process::resume)?;
-        let (pool, interrupt) = (self.pool.as_ref(), &*self.interrupt);
+        let (pool, interrupt, started) = (self.pool.as_ref(), &*self.interrupt, Instant::now());
         match self.synchronisation {
             Synchronisation::Sequential => sync::sequential(&mut self.processes, end, interrupt),
             Synchronisation::Window => sync::run(Window::new(&mut self.processes, self.now, end), pool, interrupt),
@@ -87,6 +98,9 @@ impl<E: Entity> Driver<E> {
                 sync::run(NullMessage::new(&mut self.processes, sources, self.now, end), pool, interrupt)
             }
         }?;
+        let longest = self.critical_path();
+        self.processes.iter_mut().for_each(|process| process.pause(longest));
+        self.shared += started.elapsed();
         self.now = self.now.max(end);
         Ok(())
     }
@@ -116,9 +130,17 @@ impl<E: Entity> Driver<E> {
         (0..self.processes.len() as u32).map(EntityId)
     }
 
-    /// For each entity, the messages that it has handled and those that it has sent to others.
-    pub(crate) fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
-        self.processes.iter().map(|process| (process.events, process.messages_out))
+    pub(crate) fn efforts(&self) -> impl Iterator<Item = Effort> {
+        self.processes.iter().map(|process| process.port.effort)
+    }
+
+    /// In the units of `Effort::work`.
+    pub(crate) fn critical_path(&self) -> u64 {
+        self.processes.iter().map(Process::path_length).max().unwrap_or(0)
+    }
+
+    pub(crate) fn shared_time(&self) -> std::time::Duration {
+        self.shared
     }
 
     /// An entity and its pending messages, to rearrange between two runs.
@@ -133,9 +155,12 @@ impl<E: Entity> Driver<E> {
         work: impl Fn(EntityId, &mut E, &mut Queue<E::Message>) -> T + Sync,
     ) -> Vec<T> {
         let work = |process: &mut Process<E>| work(process.port.me, &mut process.entity, &mut process.port.queue);
-        match &self.pool {
+        let started = Instant::now();
+        let results = match &self.pool {
             Some(pool) => pool.install(|| self.processes.par_iter_mut().map(work).collect()),
             None => self.processes.iter_mut().map(work).collect(),
-        }
+        };
+        self.shared += started.elapsed();
+        results
     }
 }

@@ -1,5 +1,6 @@
 //! What a model implements, and what it may do while handling a message.
 
+use super::effort::Effort;
 use super::queue::{Queue, Stamp};
 use super::time::{Duration, Time};
 
@@ -33,6 +34,10 @@ pub trait Entity: Send {
         queued.min(unseen) + self.lookahead()
     }
 
+    /// A hint, for prefetching: these messages will probably be handled next, in this order.
+    #[inline]
+    fn anticipate<'a>(&'a self, _upcoming: impl Iterator<Item = &'a Self::Message>) {}
+
     /// What the entity was working on, for the report of a panic.
     fn whereabouts(&self) -> Option<String> {
         None
@@ -46,6 +51,8 @@ pub trait Entity: Send {
 pub(super) struct Envelope<M> {
     pub stamp: Stamp,
     pub message: M,
+    /// The length of the sender's critical path.
+    pub sent_after: u64,
 }
 
 /// The part of an entity's state that the kernel keeps.
@@ -59,6 +66,7 @@ pub(super) struct Port<M> {
     pub lookahead: Duration,
     pub promised: Time,
     pub sent: u64,
+    pub effort: Effort,
 }
 
 impl<M> Port<M> {
@@ -91,6 +99,12 @@ impl<M> Context<'_, M> {
         self.send_stamped(to, stamp, message);
     }
 
+    /// Counts work beyond that of an ordinary message, of which handling one is 8 units.
+    #[inline]
+    pub(crate) fn spend(&mut self, work: u64) {
+        self.0.effort.work += work;
+    }
+
     /// Sends to this entity itself. The stamp's order must not depend on how the model was cut into entities.
     #[inline]
     pub(crate) fn schedule(&mut self, stamp: Stamp, message: M) {
@@ -109,6 +123,6 @@ impl<M> Context<'_, M> {
             stamp.time
         );
         assert!(self.0.destinations.binary_search(&to).is_ok(), "entity {} is not a declared destination", to.0);
-        self.0.outbox.push((to, Envelope { stamp, message }));
+        self.0.outbox.push((to, Envelope { stamp, message, sent_after: 0 }));
     }
 }

@@ -35,7 +35,9 @@
 //! ```
 
 mod driver;
+mod effort;
 mod entity;
+mod prefetch;
 mod process;
 mod queue;
 pub(crate) mod random;
@@ -43,6 +45,9 @@ mod sync;
 pub(crate) mod time;
 
 pub use driver::{Driver, Synchronisation};
+pub(crate) use effort::{EVENT_WORK, Effort};
 pub use entity::{Context, Entity, EntityId};
+pub(crate) use prefetch::prefetch;
 pub use process::Failure;
 pub(crate) use queue::{Queue, Stamp};
+pub(crate) use sync::cores;

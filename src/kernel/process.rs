@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::effort::{EVENT_WORK, Effort, Path, Stopwatch};
 use super::entity::{Context, Entity, EntityId, Envelope, Port};
 use super::queue::Queue;
 use super::sync::LogicalProcess;
@@ -35,8 +36,8 @@ pub(super) struct Process<E: Entity> {
     pub port: Port<E::Message>,
     /// Every message stamped before this has been handled.
     horizon: Time,
-    pub events: u64,
-    pub messages_out: u64,
+    path: Path,
+    stopwatch: Stopwatch,
 }
 
 impl<E: Entity> Process<E> {
@@ -50,8 +51,9 @@ impl<E: Entity> Process<E> {
             lookahead: entity.lookahead(),
             promised: Time::ZERO,
             sent: 0,
+            effort: Effort::default(),
         };
-        Process { entity, port, horizon: Time::ZERO, events: 0, messages_out: 0 }
+        Process { entity, port, horizon: Time::ZERO, path: Path::default(), stopwatch: Stopwatch::default() }
     }
 
     fn failure(&self, cause: String) -> Failure {
@@ -67,6 +69,16 @@ impl<E: Entity> Process<E> {
             return Err(self.failure("its lookahead is zero, so time could not advance".into()));
         }
         Ok(())
+    }
+
+    pub fn path_length(&self) -> u64 {
+        self.path.length(self.port.effort.work)
+    }
+
+    /// All entities have stopped, the last with a path of this length.
+    pub fn pause(&mut self, longest_path: u64) {
+        self.path.wait_for(longest_path, self.port.effort.work);
+        self.stopwatch.unblock(&mut self.port.effort);
     }
 
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Failure> {
@@ -87,6 +99,7 @@ impl<E: Entity> LogicalProcess for Process<E> {
         if envelope.stamp.time < self.horizon {
             return Err(self.failure(format!("causality error: a message for {} arrived late", envelope.stamp.time)));
         }
+        self.path.expect(envelope.stamp.time, envelope.sent_after);
         self.port.queue.push(envelope.stamp, envelope.message);
         Ok(())
     }
@@ -96,36 +109,44 @@ impl<E: Entity> LogicalProcess for Process<E> {
     }
 
     fn advance(&mut self, limit: Time, most: u32) -> Result<u32, Failure> {
-        self.guarded(|process| {
+        self.guarded(|Process { entity, port, horizon, path, stopwatch }| {
             let mut handled = 0;
-            while handled < most
-                && let Some((stamp, message)) = process.port.queue.pop_before(limit)
-            {
-                process.port.now = stamp.time;
-                process.entity.handle(message, &mut Context(&mut process.port));
-                handled += 1;
-                process.horizon = stamp.time + Duration::from_nanos(1);
-                // Others may be waiting for it, and its consequences may precede this process's next event.
-                if !process.port.outbox.is_empty() {
+            // Others may be waiting for what it sends, whose consequences may precede this process's next event.
+            while handled < most && port.outbox.is_empty() {
+                let Some((stamp, message)) = port.queue.pop_before(limit) else {
+                    stopwatch.block();
                     break;
-                }
+                };
+                stopwatch.unblock(&mut port.effort);
+                path.reach(stamp.time, port.effort.work);
+                entity.anticipate(port.queue.upcoming());
+                port.now = stamp.time;
+                entity.handle(message, &mut Context(port));
+                port.effort.work += EVENT_WORK;
+                handled += 1;
+                *horizon = stamp.time + Duration::from_nanos(1);
             }
-            process.events += u64::from(handled);
+            port.effort.events += u64::from(handled);
             handled
         })
     }
 
     fn flush(&mut self, mut deliver: impl FnMut(usize, Self::Envelope)) {
-        self.messages_out += self.port.outbox.len() as u64;
+        self.port.effort.messages += self.port.outbox.len() as u64;
+        let sent_after = self.path_length();
         for (to, envelope) in self.port.outbox.drain(..) {
-            deliver(to.index(), envelope);
+            deliver(to.index(), Envelope { sent_after, ..envelope });
         }
     }
 
     fn promise(&mut self, unseen: Time) -> Result<Time, Failure> {
         let queued = self.next_time();
         let promise = self.guarded(|process| process.entity.promise(queued, unseen))?;
-        self.port.promised = self.port.promised.max(promise).max(queued.min(unseen) + self.port.lookahead);
+        let (before, clock) = (self.port.promised, queued.min(unseen));
+        self.port.promised = before.max(promise).max(clock + self.port.lookahead);
+        if self.port.promised > before {
+            self.port.effort.note_promise(clock, self.port.promised);
+        }
         Ok(self.port.promised)
     }
 }

@@ -1,4 +1,4 @@
-//! The event queue: a hierarchical timing wheel in front of a small heap.
+//! The event queue: a hierarchical timing wheel in front of a short sorted list.
 //!
 //! Most events of a wireless model are microseconds away while most *pending* events are timers seconds away. The
 //! wheel files an event in constant time and sorts it only when its tick comes up.
@@ -60,8 +60,10 @@ impl<M> PartialEq for Entry<M> {
 impl<M> Eq for Entry<M> {}
 
 pub(crate) struct Queue<M> {
-    /// Everything up to and including the cursor's tick.
-    near: BinaryHeap<Entry<M>>,
+    /// What was filed under the cursor's tick, latest first. Unlike a heap, it shows what comes after the next.
+    due: Vec<Entry<M>>,
+    /// What has been added since, up to and including that tick.
+    added: BinaryHeap<Entry<M>>,
     cursor: u64,
     /// A later event's level is the highest base-64 digit in which its tick differs from the cursor.
     slots: Vec<Vec<Entry<M>>>,
@@ -71,7 +73,7 @@ pub(crate) struct Queue<M> {
 impl<M> Queue<M> {
     pub fn new() -> Self {
         let slots = (0..LEVELS * SLOTS).map(|_| Vec::new()).collect();
-        Queue { near: BinaryHeap::new(), cursor: 0, slots, occupied: [0; LEVELS] }
+        Queue { due: Vec::new(), added: BinaryHeap::new(), cursor: 0, slots, occupied: [0; LEVELS] }
     }
 
     #[inline]
@@ -83,7 +85,7 @@ impl<M> Queue<M> {
     fn file(&mut self, entry: Entry<M>) {
         let tick = entry.tick();
         if tick <= self.cursor {
-            return self.near.push(entry);
+            return self.added.push(entry);
         }
         let level = (tick ^ self.cursor).ilog2() / LEVEL_BITS;
         let slot = (tick >> (level * LEVEL_BITS)) as usize % SLOTS;
@@ -98,9 +100,13 @@ impl<M> Queue<M> {
         self.occupied[level] &= self.occupied[level] - 1;
         let mut entries = std::mem::take(&mut self.slots[index]);
         self.cursor = entries.iter().map(Entry::tick).min().unwrap_or(self.cursor);
-        for entry in entries.drain(..) {
-            self.file(entry);
+        if level == 0 {
+            std::mem::swap(&mut self.due, &mut entries);
         }
+        for entry in entries.drain(..) {
+            if entry.tick() == self.cursor { self.due.push(entry) } else { self.file(entry) }
+        }
+        self.due.sort_unstable();
         if entries.capacity() <= KEPT_CAPACITY {
             self.slots[index] = entries;
         }
@@ -109,10 +115,10 @@ impl<M> Queue<M> {
     /// The time of the earliest event, or never.
     #[inline]
     pub fn next_time(&mut self) -> Time {
-        if self.near.is_empty() {
+        if self.due.is_empty() && self.added.is_empty() {
             self.turn();
         }
-        self.near.peek().map_or(Time::NEVER, |entry| entry.stamp.time)
+        self.due.last().max(self.added.peek()).map_or(Time::NEVER, |entry| entry.stamp.time)
     }
 
     #[inline]
@@ -120,7 +126,14 @@ impl<M> Queue<M> {
         if self.next_time() >= limit {
             return None;
         }
-        self.near.pop().map(|entry| (entry.stamp, entry.message))
+        let entry = if self.added.peek() > self.due.last() { self.added.pop() } else { self.due.pop() };
+        entry.map(|entry| (entry.stamp, entry.message))
+    }
+
+    /// Some of the events that come next, in order.
+    #[inline]
+    pub fn upcoming(&self) -> impl Iterator<Item = &M> {
+        self.due.iter().rev().map(|entry| &entry.message)
     }
 
     /// Shows `take` every event, in no particular order, and removes those for which it returns true.
@@ -130,9 +143,10 @@ impl<M> Queue<M> {
             let removed = entries.extract_if(.., |entry| take(entry.stamp, &mut entry.message));
             taken.extend(removed.map(|entry| (entry.stamp, entry.message)));
         };
-        let mut near = std::mem::take(&mut self.near).into_vec();
-        sift(&mut near);
-        self.near = near.into();
+        let mut added = std::mem::take(&mut self.added).into_vec();
+        sift(&mut added);
+        self.added = added.into();
+        sift(&mut self.due);
         for (level, occupied) in self.occupied.iter_mut().enumerate() {
             let mut unvisited = *occupied;
             while unvisited != 0 {

@@ -13,26 +13,37 @@ use super::time::Duration;
 pub struct Random {
     seed: u64,
     stream: u64,
-    /// Created at the first draw: it is 300 bytes, and most streams of a large run are never used.
-    generator: Option<Box<ChaCha8Rng>>,
+    drawn: u64,
+    /// One block of the stream. The generator itself is 300 bytes, too much to keep for every node and purpose.
+    block: [u64; BLOCK],
 }
+
+const BLOCK: usize = 8;
 
 impl Random {
     /// The stream of one owner, such as a node, for one purpose. Different streams are independent.
     pub fn new(seed: u64, owner: u32, purpose: u32) -> Random {
-        Random { seed, stream: u64::from(purpose) << 32 | u64::from(owner), generator: None }
+        Random { seed, stream: u64::from(purpose) << 32 | u64::from(owner), drawn: 0, block: [0; BLOCK] }
     }
 
     /// 64 uniform bits.
+    #[inline]
     pub fn bits(&mut self) -> u64 {
-        let generator = self.generator.get_or_insert_with(|| {
-            let mut key = [0; 32];
-            key[..8].copy_from_slice(&self.seed.to_le_bytes());
-            let mut generator = ChaCha8Rng::from_seed(key);
-            generator.set_stream(self.stream);
-            Box::new(generator)
-        });
-        generator.next_u64()
+        let place = self.drawn as usize % BLOCK;
+        if place == 0 {
+            self.refill();
+        }
+        self.drawn += 1;
+        self.block[place]
+    }
+
+    fn refill(&mut self) {
+        let mut key = [0; 32];
+        key[..8].copy_from_slice(&self.seed.to_le_bytes());
+        let mut generator = ChaCha8Rng::from_seed(key);
+        generator.set_stream(self.stream);
+        generator.set_word_pos(u128::from(self.drawn) * 2);
+        self.block.fill_with(|| generator.next_u64());
     }
 
     /// Uniform in `0..bound`, or 0 if `bound` is 0. The bias is below `bound / 2^64`.

@@ -39,17 +39,20 @@ impl Cut {
         Cut::of_columns(borders, |_| shares(rows).map(|share| terrain.point(0.0, share).y).collect())
     }
 
-    /// Rectangles that each hold an equal share of `points`.
-    pub fn balanced(points: &mut [Point], columns: u32, rows: u32) -> Cut {
-        let quantiles = |points: &mut [Point], parts: u32, axis: fn(&Point) -> f64| -> Vec<f64> {
-            points.sort_unstable_by(|a, b| axis(a).total_cmp(&axis(b)));
-            (1..parts as usize).map(|part| points.get(part * points.len() / parts as usize).map_or(0.0, axis)).collect()
-        };
+    /// Rectangles that each hold an equal share of the points' weight.
+    pub fn balanced(points: &mut [(Point, f64)], columns: u32, rows: u32) -> Cut {
         let borders = quantiles(points, columns, |point| point.x);
-        let (count, columns) = (points.len(), columns as usize);
-        Cut::of_columns(borders, |i| {
-            quantiles(&mut points[i * count / columns..(i + 1) * count / columns], rows, |p| p.y)
+        let starts: Vec<_> =
+            borders.iter().map(|border| points.partition_point(|(point, _)| point.x < *border)).collect();
+        let starts = [&[0], &starts[..], &[points.len()]].concat();
+        Cut::of_columns(borders, |column| {
+            quantiles(&mut points[starts[column]..starts[column + 1]], rows, |point| point.y)
         })
+    }
+
+    /// Its columns and rows, if it is a grid or balanced.
+    pub fn shape(&self) -> (u32, u32) {
+        (self.columns.len() as u32, self.regions / self.columns.len() as u32)
     }
 
     /// One region for each rectangle. They must cover `whole` exactly once; `place` maps that onto the terrain.
@@ -98,6 +101,22 @@ impl Cut {
     }
 }
 
+/// Sorts the points along `axis`, and returns where to cut them into parts of equal weight.
+fn quantiles(points: &mut [(Point, f64)], parts: u32, axis: fn(&Point) -> f64) -> Vec<f64> {
+    if parts == 1 {
+        return Vec::new();
+    }
+    points.sort_unstable_by(|a, b| axis(&a.0).total_cmp(&axis(&b.0)));
+    let before: Vec<f64> =
+        points.iter().scan(0.0, |sum, (_, weight)| Some(std::mem::replace(sum, *sum + weight))).collect();
+    let total: f64 = points.iter().map(|(_, weight)| weight).sum();
+    let border = |part: u32| {
+        let first = before.partition_point(|weight| *weight < total * f64::from(part) / f64::from(parts));
+        points.get(first).map_or(f64::INFINITY, |(point, _)| axis(point))
+    };
+    (1..parts).map(border).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -126,9 +145,10 @@ mod tests {
 
     #[test]
     fn a_balanced_cut_shares_out_a_crowd() {
-        let mut points: Vec<_> = (0..600).map(|i| Point::new(f64::from(i * i), f64::from(i * 37 % 601))).collect();
+        let mut points: Vec<_> =
+            (0..600).map(|i| (Point::new(f64::from(i * i), f64::from(i * 37 % 601)), 1.0)).collect();
         let (cut, mut counts) = (Cut::balanced(&mut points, 3, 2), [0; 6]);
-        points.iter().for_each(|&point| counts[cut.owner(point).0 as usize] += 1);
+        points.iter().for_each(|&(point, _)| counts[cut.owner(point).0 as usize] += 1);
         assert_eq!(counts, [100; 6]);
     }
 }

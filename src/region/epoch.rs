@@ -11,7 +11,7 @@ use super::promises::Promises;
 use super::{Cut, Lookahead, Region, RegionReport};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
-use crate::kernel::{Driver, EntityId, Failure, Synchronisation};
+use crate::kernel::{Driver, EVENT_WORK, Effort, EntityId, Failure, Synchronisation};
 use crate::mobility::Movement;
 use crate::observe::{Observation, Recorder};
 use crate::space::Rect;
@@ -19,27 +19,44 @@ use crate::stack::Config;
 use crate::stack::mac::Leads;
 use crate::topology::LinkChange;
 
+/// Nodes that stand for all when borders are moved.
+const SAMPLE: usize = 20_000;
+/// How much of a measured imbalance one move corrects. Less than all, since load comes in bursts.
+const GAIN: f64 = 0.7;
+
 /// How much the regions had to do. It depends on the cut.
+pub(crate) struct Account {
+    pub regions: Vec<RegionAccount>,
+    pub critical_path: u64,
+    /// The work that one region would not have had: frames that cross a border are handled on both sides.
+    pub repeated_work: u64,
+    /// The wall-clock time of the work that threads can share.
+    pub shared: std::time::Duration,
+}
+
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Effort {
-    pub events: u64,
+pub(crate) struct RegionAccount {
+    pub effort: Effort,
+    pub nodes: usize,
     pub migrations: u64,
-    pub messages: u64,
 }
 
 pub(crate) struct Regions {
     driver: Driver<Region>,
     config: Arc<Config>,
     cut: Cut,
+    /// Whether borders move to even out the work.
+    balances: bool,
     directory: Arc<Vec<(EntityId, Slot)>>,
-    migrations: u64,
+    /// As they stood when the epoch began.
+    accounts: Vec<RegionAccount>,
 }
 
 impl Regions {
     pub fn new(
         config: &Arc<Config>,
         movement: &Movement,
-        cut: Cut,
+        (cut, balances): (Cut, bool),
         (synchronisation, lookahead, threads): (Synchronisation, Lookahead, usize),
         recorder: impl Fn() -> Recorder,
     ) -> Result<Regions, Failure> {
@@ -66,7 +83,8 @@ impl Regions {
                 queue.push(Kind::Status.stamp(Time::ZERO, id, 0), Event::Status(slot));
             }
         });
-        Ok(Regions { driver, config: Arc::clone(config), cut, directory: Arc::default(), migrations: 0 })
+        let accounts = vec![RegionAccount::default(); cut.regions() as usize];
+        Ok(Regions { driver, config: Arc::clone(config), cut, balances, directory: Arc::default(), accounts })
     }
 
     pub fn interrupt_on(&mut self, flag: Arc<AtomicBool>) {
@@ -82,6 +100,9 @@ impl Regions {
     ) -> Result<(), Failure> {
         let (several, ideal) = (self.cut.regions() > 1, self.config.mac.is_ideal());
         if several {
+            if self.balances {
+                self.move_borders(epoch.start);
+            }
             self.migrate(epoch.start);
         }
         let grounds = self.driver.map(|_, region, queue| {
@@ -102,11 +123,30 @@ impl Regions {
         self.driver.run_until(epoch.end)
     }
 
+    /// Each node weighs its share of its region's work in the last epoch.
+    fn move_borders(&mut self, now: Time) {
+        let accounts = self.driver.efforts().zip(&mut self.accounts);
+        let work = accounts.map(|(effort, account)| effort.work - std::mem::replace(&mut account.effort, effort).work);
+        let work: Vec<f64> = work.map(|work| work as f64).collect();
+        let mean = work.iter().sum::<f64>() / work.len() as f64;
+        if work.iter().all(|work| *work <= 1.01 * mean) {
+            return;
+        }
+        let stride = (self.config.nodes as usize).div_ceil(SAMPLE);
+        let samples = self.driver.map(|me, region, _| {
+            let slots = region.nodes.slots().step_by(stride);
+            let weight = (GAIN * work[me.index()] + (1.0 - GAIN) * mean) / slots.len() as f64;
+            slots.map(|slot| (region.nodes.position(slot, now), weight)).collect::<Vec<_>>()
+        });
+        let (columns, rows) = self.cut.shape();
+        self.cut = Cut::balanced(&mut samples.concat(), columns, rows);
+    }
+
     fn migrate(&mut self, now: Time) {
         let cut = &self.cut;
         let migrants: Vec<Vec<Migrant>> = self.driver.map(|me, region, queue| region.emigrate(me, queue, cut, now));
+        self.accounts.iter_mut().zip(&migrants).for_each(|(account, left)| account.migrations += left.len() as u64);
         for migrant in migrants.into_iter().flatten() {
-            self.migrations += 1;
             self.driver.parts(migrant.to).0.arrivals.push(migrant);
         }
     }
@@ -184,10 +224,17 @@ impl Regions {
             .map(|_, region, _| region.nodes.cold.iter_mut().flat_map(|n| &mut n.stack).for_each(|s| s.tidy(now)));
     }
 
-    pub fn finalize(self) -> (Vec<RegionReport>, Effort) {
-        let (events, messages) =
-            self.driver.counts().fold((0, 0), |sum, (events, sent)| (sum.0 + events, sum.1 + sent));
-        (self.driver.finalize(), Effort { events, messages, migrations: self.migrations })
+    pub fn finalize(mut self, end: Time) -> (Vec<RegionReport>, Account) {
+        let reports = self.driver.map(|_, region, _| region.report(end));
+        let accounts = self.accounts.iter().zip(self.driver.efforts()).zip(&reports);
+        let regions: Vec<_> = accounts
+            .map(|((account, effort), report)| RegionAccount { effort, nodes: report.nodes.len(), ..*account })
+            .collect();
+        let crossings = regions.iter().map(|region| region.effort.messages).filter(|_| !self.config.mac.is_ideal());
+        // An onset and an end for each.
+        let repeated_work = crossings.sum::<u64>() * 2 * EVENT_WORK;
+        let (critical_path, shared) = (self.driver.critical_path(), self.driver.shared_time());
+        (reports, Account { regions, critical_path, repeated_work, shared })
     }
 }
 

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::event::{Event, Kind, Slot};
-use super::{Context, Region};
+use super::{CACHED_NODES, Context, Region};
 use crate::faults::Effect;
 use crate::id::NodeId;
-use crate::kernel::Stamp;
 use crate::kernel::random::{keyed, unit};
 use crate::kernel::time::Time;
+use crate::kernel::{Stamp, prefetch};
 use crate::observe::Counter;
 use crate::radio::{Level, Reception};
 use crate::space::{Index, Point, Rect};
@@ -104,6 +104,27 @@ impl Medium {
         self.index = index;
     }
 
+    #[inline]
+    pub fn prefetch_sender(&self, id: TransmissionId) {
+        if let Some(slot) = self.transmissions[id as usize].sender {
+            prefetch(&self.reach[slot as usize]);
+            prefetch(&self.index.rects()[slot as usize]);
+        }
+    }
+
+    #[inline]
+    pub fn prefetch_candidates(&self, id: TransmissionId) {
+        if let Some(slot) = self.transmissions[id as usize].sender {
+            let Range { start, end } = self.reach[slot as usize];
+            prefetch(&self.candidates[start as usize..end as usize]);
+        }
+    }
+
+    #[inline]
+    pub fn prefetch_listeners(&self, id: TransmissionId) {
+        prefetch(&self.transmissions[id as usize].listeners[..]);
+    }
+
     /// The slots that may be within the cut-off of `origin`, and how much of `candidates` to keep afterwards.
     fn find_candidates(&mut self, origin: Point, sender: Option<Slot>) -> (Range<usize>, usize) {
         let kept = self.candidates.len();
@@ -131,7 +152,13 @@ impl Region {
         let channel = &self.config.channel;
         let cutoff_squared = channel.ranges.cutoff.0 * channel.ranges.cutoff.0;
         let (candidates, kept) = self.medium.find_candidates(origin, sender);
-        for &slot in &self.medium.candidates[candidates] {
+        let candidates = &self.medium.candidates[candidates];
+        ctx.spend(candidates.len() as u64);
+        if self.nodes.ids.len() >= CACHED_NODES {
+            candidates.iter().for_each(|&slot| prefetch(&self.nodes.legs[slot as usize]));
+            candidates.iter().for_each(|&slot| prefetch(&self.nodes.radios[slot as usize]));
+        }
+        for &slot in candidates {
             let distance_squared = self.nodes.position(slot, now).distance_squared(origin);
             if distance_squared <= cutoff_squared && Some(slot) != sender {
                 listeners.push(Listener {
@@ -203,10 +230,26 @@ impl Region {
         });
     }
 
+    fn prefetch_audience(&self, listeners: &[Listener], sender: Option<Slot>, to: NodeId, stateless: bool) {
+        listeners.iter().for_each(|listener| prefetch(&self.nodes.radios[listener.slot as usize]));
+        for &Listener { slot, .. } in listeners.iter().filter(|listener| listener.began == Reception::Begun) {
+            if stateless {
+                self.nodes.prefetch_ledger(slot);
+            } else if to == NodeId::BROADCAST || to == self.nodes.ids[slot as usize] {
+                self.nodes.prefetch_stack(slot);
+            }
+        }
+        sender.into_iter().for_each(|slot| self.nodes.prefetch_stack(slot));
+    }
+
     pub(super) fn end(&mut self, id: TransmissionId, ctx: &mut Context) {
         let now = ctx.now();
         let Transmission { signal, sender, listeners } = std::mem::take(&mut self.medium.transmissions[id as usize]);
         let Some(Signal { frame, .. }) = &signal else { return };
+        let stateless = Stack::stateless(&self.config, frame);
+        if self.nodes.ids.len() >= CACHED_NODES {
+            self.prefetch_audience(&listeners, sender, frame.to, stateless.is_some());
+        }
         for &Listener { slot, level, began, intact } in &listeners {
             let (radio, config) = (&mut self.nodes.radios[slot as usize], &*self.config);
             let outcome = radio.end(level, began, intact, now, &config.channel);
@@ -214,7 +257,10 @@ impl Region {
             if outcome != Reception::TooWeak {
                 let addressed = frame.to == NodeId::BROADCAST || frame.to == self.nodes.ids[slot as usize];
                 match (outcome, addressed) {
-                    (Reception::Decoded, true) => self.run(slot, ctx, |stack, env| stack.frame_decoded(env, frame)),
+                    (Reception::Decoded, true) => match stateless {
+                        Some(packet) => self.enter(slot, ctx, |_, env| Stack::receive_stateless(env, frame, packet)),
+                        None => self.run(slot, ctx, |stack, env| stack.frame_decoded(env, frame)),
+                    },
                     (Reception::Decoded, false) => {
                         overhear(radio, frame, &config.phy, now);
                         if let Some(packet) = frame.packet().filter(|_| config.overhears()) {

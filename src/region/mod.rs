@@ -11,7 +11,7 @@ mod promises;
 use std::sync::Arc;
 
 pub(crate) use cut::Cut;
-pub(crate) use epoch::Regions;
+pub(crate) use epoch::{Account, Regions};
 use event::{Event, Slot};
 use medium::{Medium, Signal};
 use migration::Migrant;
@@ -22,10 +22,13 @@ use promises::Promises;
 use crate::faults::Status;
 use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
-use crate::kernel::{self, Entity, EntityId};
+use crate::kernel::{self, Entity, EntityId, prefetch};
 use crate::observe::{self, Recorder};
 use crate::space::Rect;
-use crate::stack::{Config, Env, Output, Stack};
+use crate::stack::{Config, Env, Output, Owner, Stack, traffic};
+
+/// Fewer nodes than this stay in the processor's caches without help.
+const CACHED_NODES: usize = 1500;
 
 type Context<'a> = kernel::Context<'a, Event>;
 
@@ -64,7 +67,7 @@ pub(crate) struct RegionReport {
 
 impl Entity for Region {
     type Message = Event;
-    type Output = RegionReport;
+    type Output = ();
 
     #[inline]
     fn handle(&mut self, event: Event, ctx: &mut Context) {
@@ -101,12 +104,48 @@ impl Entity for Region {
         self.running.map(|node| format!("node {node}"))
     }
 
-    fn finalize(self, end: Time) -> RegionReport {
-        RegionReport { nodes: self.nodes.reports(&self.config, end), recorder: self.recorder }
+    /// Each step loads what the next will need to find its addresses.
+    #[inline]
+    fn anticipate<'a>(&'a self, mut upcoming: impl Iterator<Item = &'a Event>) {
+        if self.nodes.ids.len() < CACHED_NODES {
+            return;
+        }
+        match upcoming.next() {
+            Some(&Event::Onset(id)) => self.medium.prefetch_candidates(id),
+            Some(&Event::End(id)) => self.medium.prefetch_listeners(id),
+            _ => {}
+        }
+        match upcoming.next() {
+            Some(&Event::Onset(id)) => self.medium.prefetch_sender(id),
+            Some(&(Event::MacTimer(slot) | Event::Timer { slot, .. } | Event::Parcel(slot, _))) => {
+                self.nodes.prefetch_stack(slot)
+            }
+            _ => {}
+        }
+        match upcoming.next() {
+            Some(&(Event::Onset(id) | Event::End(id))) => prefetch(&self.medium.transmissions[id as usize]),
+            Some(&(Event::MacTimer(slot) | Event::Parcel(slot, _))) => self.nodes.prefetch_slot(slot),
+            Some(&Event::Timer { slot, owner, token, .. }) => {
+                self.nodes.prefetch_slot(slot);
+                if owner == Owner::Traffic {
+                    prefetch(traffic::flow(&self.config, token));
+                }
+            }
+            _ => {}
+        }
     }
+
+    /// The driver takes the reports beforehand, on all threads.
+    fn finalize(self, _: Time) {}
 }
 
 impl Region {
+    /// Leaves the region without nodes.
+    fn report(&mut self, end: Time) -> RegionReport {
+        let nodes = std::mem::take(&mut self.nodes).reports(&self.config, end);
+        RegionReport { nodes, recorder: std::mem::take(&mut self.recorder) }
+    }
+
     /// Calls the node's stack, unless the node is down, and carries out what it asks for.
     #[inline]
     fn run(&mut self, slot: Slot, ctx: &mut Context, call: impl FnOnce(&mut Stack, &mut Env)) {

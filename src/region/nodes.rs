@@ -3,6 +3,7 @@
 use super::event::Slot;
 use crate::faults::Status;
 use crate::id::NodeId;
+use crate::kernel::prefetch;
 use crate::kernel::time::{Duration, Time};
 use crate::mobility::{Leg, Track};
 use crate::observe::Fingerprint;
@@ -10,13 +11,15 @@ use crate::radio::Radio;
 use crate::space::{Point, Rect};
 use crate::stack::{Config, Ledger, Stack};
 
+/// In this order, so that what every reception touches shares the first cache line.
+#[repr(C, align(64))]
 pub(super) struct Node {
     pub id: NodeId,
+    pub status: Status,
+    pub booted: bool,
     pub ledger: Ledger,
     /// None while the node is down.
     pub stack: Option<Stack>,
-    pub status: Status,
-    pub booted: bool,
     track: Track,
     /// The radio's time in each state during the warm-up.
     unmeasured: [Duration; 3],
@@ -80,6 +83,25 @@ impl Nodes {
     pub fn at(&mut self, slot: Slot, now: Time) -> (&mut Node, &mut Radio, &Leg) {
         self.leg(slot, now);
         (&mut self.cold[slot as usize], &mut self.radios[slot as usize], &self.legs[slot as usize])
+    }
+
+    #[inline]
+    pub fn prefetch_slot(&self, slot: Slot) {
+        prefetch(&self.cold[slot as usize]);
+        prefetch(&self.radios[slot as usize]);
+        prefetch(&self.legs[slot as usize]);
+    }
+
+    #[inline]
+    pub fn prefetch_ledger(&self, slot: Slot) {
+        prefetch(&self.cold[slot as usize].id);
+        prefetch(&self.legs[slot as usize]);
+    }
+
+    #[inline]
+    pub fn prefetch_stack(&self, slot: Slot) {
+        self.prefetch_ledger(slot);
+        prefetch(&self.cold[slot as usize].stack);
     }
 
     /// The ground that the node will cover.

@@ -1,18 +1,21 @@
 //! A set that forgets, for telling the first copy of a flood from the rest.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
+use std::hash::Hash;
+
+use rustc_hash::FxHashSet;
 
 use crate::{Duration, Time};
 
 /// Old keys go when a new one comes, so it needs no timer.
 #[derive(Default)]
 pub(super) struct Recent<K> {
-    keys: BTreeSet<K>,
+    keys: FxHashSet<K>,
     /// With the time at which each is forgotten, oldest first.
     order: VecDeque<(Time, K)>,
 }
 
-impl<K: Copy + Ord> Recent<K> {
+impl<K: Copy + Eq + Hash> Recent<K> {
     /// Says whether the key is new, and if so keeps it for `hold`, which must be the same in every call.
     pub fn insert(&mut self, key: K, now: Time, hold: Duration) -> bool {
         // The copies of a flood come close together.

@@ -2,6 +2,7 @@
 
 mod gather;
 mod plan;
+mod report;
 mod summary;
 
 use std::sync::Arc;
@@ -9,8 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 pub use plan::{Execution, Layout};
+pub use report::{ExecutionReport, RegionEffort};
 pub(crate) use summary::Outcome;
-pub use summary::{ExecutionReport, Summary};
+pub use summary::Summary;
 
 use crate::checks::{Findings, Impact, Jury, LinkChangeRate, MobilityFactor};
 use crate::kernel::Failure;
@@ -104,8 +106,9 @@ pub(crate) fn simulate(
     let (fates, interrupt) = (Arc::new(Fates::default()), spectator.interrupt());
     let layers = spectator.wants_details().then_some(&scenario.trace_layers[..]);
     let how = (plan.synchronisation, execution.lookahead, plan.threads);
-    let mut regions =
-        Regions::new(config, &scenario.movement, plan.cut.clone(), how, || Recorder::new(Arc::clone(&fates), layers))?;
+    let mut regions = Regions::new(config, &scenario.movement, (plan.cut.clone(), plan.balances), how, || {
+        Recorder::new(Arc::clone(&fates), layers)
+    })?;
     regions.interrupt_on(Arc::clone(&interrupt));
 
     let mut overview = (scenario.follows_graph || config.mac.is_ideal()).then(|| Overview {
@@ -116,6 +119,7 @@ pub(crate) fn simulate(
     let mut impact = Impact::new(&config.faults);
     let mut factor = scenario.mobility_factor.then(|| MobilityFactor::new(&scenario.movement, config.warm_up));
     let (mut now, mut observations, mut partial) = (Time::ZERO, Vec::new(), false);
+    let setup_s = started.elapsed().as_secs_f64();
     while now < scenario.end && !partial {
         let mut end = (now + plan.epoch).min(if now < config.warm_up { config.warm_up } else { scenario.end });
         let mut changes = overview.as_mut().map_or_else(Changes::default, |overview| overview.topology.advance(end));
@@ -146,7 +150,7 @@ pub(crate) fn simulate(
     regions.tidy(now);
     // Before the regions go, and with them the packets that are still in flight.
     gather::fates(&fates, &mut findings);
-    let (reports, effort) = regions.finalize();
+    let (reports, account) = regions.finalize(now);
     let fingerprint = gather::stack(scenario, reports, now, &mut findings);
     findings.set("mobility.factor", factor.and_then(|factor| factor.value()));
     findings.set("mobility.link_changes", None::<f64>);
@@ -159,16 +163,8 @@ pub(crate) fn simulate(
         overview.jury.conclude(now, &mut findings);
     }
     let execution = ExecutionReport {
-        threads: plan.threads,
-        regions: plan.cut.regions(),
-        sync: plan.synchronisation.name().into(),
-        wall_s: started.elapsed().as_secs_f64(),
-        simulated_s: now.as_secs_f64(),
-        events: effort.events,
-        migrations: effort.migrations,
-        cross_region_messages: effort.messages,
         input_folder: scenario.input_folder.clone(),
-        replay: None,
+        ..ExecutionReport::new(&plan, &account, now, [setup_s, started.elapsed().as_secs_f64()])
     };
     Ok(Outcome::new(scenario, fingerprint, findings, partial, execution))
 }

@@ -21,6 +21,8 @@ pub enum Layout {
         /// From south to north.
         rows: u32,
     },
+    /// This many rectangles, whose borders move to even out the work.
+    Balanced(u32),
     /// The rectangles of a partition file.
     File(PathBuf),
 }
@@ -44,6 +46,9 @@ pub struct Execution {
 pub(super) struct Plan {
     pub threads: usize,
     pub cut: Cut,
+    pub balances: bool,
+    /// Whether the scenario is large enough for several threads.
+    pub could_share: bool,
     pub synchronisation: Synchronisation,
     pub epoch: Duration,
 }
@@ -67,10 +72,16 @@ impl Execution {
         if self.epoch.is_some_and(|epoch| epoch < Duration::from_micros(1)) {
             return Err(InputError::in_flag("--epoch", "it must be at least 1 us"));
         }
+        let count = match self.regions {
+            Some(Layout::Grid { columns, rows }) => columns.saturating_mul(rows),
+            Some(Layout::Balanced(count)) => count,
+            _ => 1,
+        };
+        if !(1..=limits::REGIONS).contains(&count) {
+            return Err(InputError::in_flag("--regions", format!("there must be from 1 to {}", limits::REGIONS)));
+        }
         let cut = match &self.regions {
-            Some(Layout::Grid { columns, rows }) if !(1..=limits::REGIONS).contains(&columns.saturating_mul(*rows)) => {
-                return Err(InputError::in_flag("--regions", format!("there must be from 1 to {}", limits::REGIONS)));
-            }
+            Some(Layout::Balanced(count)) => Some(balanced_cut(scenario, *count)),
             Some(Layout::Grid { columns, rows }) => Some(Cut::grid(terrain, *columns, *rows)),
             Some(Layout::File(path)) => Some(partition::read(path, terrain)?),
             None => None,
@@ -84,6 +95,8 @@ impl Execution {
         Ok(Plan {
             threads,
             cut: cut.unwrap_or_else(|| balanced_cut(scenario, threads as u32)),
+            balances: matches!(self.regions, None | Some(Layout::Balanced(_))),
+            could_share: scenario.config.nodes >= 2 * NODES_PER_THREAD,
             synchronisation: self.sync.unwrap_or(usual),
             epoch: self.epoch.unwrap_or(Duration::from_secs(1)),
         })
@@ -92,7 +105,7 @@ impl Execution {
 
 fn useful_threads(scenario: &Scenario) -> usize {
     let wanted = (scenario.config.nodes / NODES_PER_THREAD) as usize;
-    if wanted < 2 { 1 } else { wanted.min(std::thread::available_parallelism().map_or(1, usize::from)) }
+    if wanted < 2 { 1 } else { wanted.min(crate::kernel::cores()) }
 }
 
 /// Equal numbers of nodes, in the arrangement with the shortest borders.
@@ -103,6 +116,6 @@ fn balanced_cut(scenario: &Scenario, regions: u32) -> Cut {
         |columns: u32| f64::from(columns - 1) * terrain.height() + f64::from(regions / columns - 1) * terrain.width();
     let divisors = (1..=regions).filter(|columns| regions.is_multiple_of(*columns));
     let columns = divisors.min_by(|a, b| border(*a).total_cmp(&border(*b))).unwrap_or(1);
-    let mut sample: Vec<_> = starts.iter().step_by(starts.len().div_ceil(SAMPLE)).copied().collect();
+    let mut sample: Vec<_> = starts.iter().step_by(starts.len().div_ceil(SAMPLE)).map(|start| (*start, 1.0)).collect();
     Cut::balanced(&mut sample, columns, regions / columns)
 }

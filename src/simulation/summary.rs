@@ -1,11 +1,11 @@
 //! The result of a run.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::ExecutionReport;
 use crate::checks::{Check, Findings, Verdict};
 use crate::observe::{Histograms, Percentiles};
 use crate::scenario::{SUMMARY_FORMAT, Scenario};
@@ -32,34 +32,6 @@ pub struct Summary {
     pub checks: BTreeMap<String, Check>,
     /// How it was run: the only field that may differ between two runs of one scenario and seed.
     pub execution: ExecutionReport,
-}
-
-/// How a run was executed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ExecutionReport {
-    /// Worker threads.
-    pub threads: usize,
-    /// Regions.
-    pub regions: u32,
-    /// The synchronisation algorithm.
-    pub sync: String,
-    /// Elapsed seconds, without reading the inputs.
-    pub wall_s: f64,
-    /// The simulated time that was reached.
-    pub simulated_s: f64,
-    /// Events handled by all regions.
-    pub events: u64,
-    /// Times that a node moved to another region.
-    pub migrations: u64,
-    /// Frames and packets sent from one region to another.
-    pub cross_region_messages: u64,
-    /// The folder that the scenario's paths are relative to, if it has any.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub input_folder: Option<PathBuf>,
-    /// The command that repeats the run, if it came from one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub replay: Option<String>,
 }
 
 impl Summary {

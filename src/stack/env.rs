@@ -16,6 +16,7 @@ use crate::radio::Radio;
 
 /// What outlives a node's crash.
 #[derive(Default)]
+#[repr(C)]
 pub(crate) struct Ledger {
     pub fingerprint: Fingerprint,
     /// Frames are counted apart from timers, so that removing a needless timer changes no result.

@@ -10,9 +10,9 @@ use super::message::Payload;
 use super::network::Network;
 use super::packet::{Body, Client, Packet};
 use super::routing::Input;
-use super::traffic;
 use super::transport::Messenger;
 use super::transport::tcp::Tcp;
+use super::{Config, traffic};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
 use crate::observe::{Counter, DropCause, Layer, Tally};
@@ -82,6 +82,20 @@ impl Stack {
 
     pub fn frame_sent(&mut self, env: &mut Env) {
         self.network.link.mac.sent(env);
+    }
+
+    /// The frame's packet, if receiving it concerns no layer that has state, as with the broadcasts of flows.
+    #[inline]
+    pub fn stateless<'a>(config: &Config, frame: &'a Frame) -> Option<&'a Packet> {
+        let links = config.router_uses_links() || config.algorithm_uses_links();
+        frame.whole_broadcast().filter(|packet| matches!(packet.body, Body::Udp { .. }) && !links)
+    }
+
+    /// What `frame_decoded` would do with such a frame, without waiting for the stack to come from memory.
+    #[inline]
+    pub fn receive_stateless(env: &mut Env, frame: &Frame, packet: &Packet) {
+        note_reception(env, frame.name(), frame.from);
+        traffic::receive(env, packet);
     }
 
     /// A frame for this node, or a broadcast.

@@ -36,6 +36,12 @@ impl Flow {
     }
 }
 
+/// The flow that a timer's token stands for.
+#[inline]
+pub(crate) fn flow(config: &super::Config, token: u64) -> &Flow {
+    &config.flows[token as usize % MOST_FLOWS]
+}
+
 fn schedule(env: &mut Env, number: usize, packet: u64, at: Time) {
     let flow = &env.config.flows[number];
     if at < flow.stop && packet < flow.most_packets {

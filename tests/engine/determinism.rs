@@ -116,7 +116,7 @@ fn draw_scenario(desk: &Desk, random: &mut Random, models: Models) -> String {
 fn draw_execution(random: &mut Random) -> String {
     let file = format!("'{}'", project("partitions/unequal.toml").display());
     // Some are narrower than the radio's range, and some hold no node.
-    let regions = pick(random, &["2x1", "1x2", "2x2", "3x2", "9x1", "4x4", &file]);
+    let regions = pick(random, &["2x1", "1x2", "2x2", "3x2", "9x1", "4x4", "2", "6", &file]);
     let sync = pick(random, &["sequential", "window", "null-message", "null-message"]);
     let threads = if sync == "sequential" { 1 } else { pick(random, &[1, 2, 3, 8]) };
     let epoch = pick(random, &["1s", "250ms", "37ms", "10s", "7777us"]);

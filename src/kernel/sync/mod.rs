@@ -10,6 +10,7 @@ pub(super) use contract::LogicalProcess;
 pub(super) use null_message::NullMessage;
 pub(super) use sequential::sequential;
 pub(super) use window::Window;
+pub(crate) use workers::cores;
 pub(super) use workers::run;
 
 /// All that `contract`, `null_message` and `window` import. `tests/loom.rs` compiles them against loom's instead.

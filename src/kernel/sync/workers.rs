@@ -11,7 +11,10 @@ use rayon::ThreadPool;
 
 use super::contract::{Protocol, Step};
 
-static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+pub fn cores() -> usize {
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
 
 /// A neighbour that has a core answers sooner than this.
 const SPIN: Duration = Duration::from_micros(300);
@@ -24,7 +27,7 @@ pub fn run<P: Protocol>(protocol: P, pool: Option<&ThreadPool>, interrupt: &Atom
     let stop = || protocol.is_over() || failed.load(Ordering::Relaxed) || interrupt.load(Ordering::Relaxed);
     let worker = |index: usize, workers: usize| {
         let share = |worker: usize| worker * protocol.processes() / workers;
-        work(&protocol, share(index)..share(index + 1), workers > *CORES, stop)
+        work(&protocol, share(index)..share(index + 1), workers > cores(), stop)
             .inspect_err(|_| failed.store(true, Ordering::Relaxed))
     };
     match pool {

@@ -4,9 +4,7 @@
 //! where it stays the same the hop count does. So a stored number is never lowered, and a route that others may have
 //! built on raises its number when it breaks or expires.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-
+use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::{Ctx, Sequence};
@@ -130,7 +128,8 @@ impl Loss {
 
 #[derive(Default)]
 pub(super) struct Table {
-    routes: BTreeMap<NodeId, Route>,
+    /// Hashed, which large runs feel; whatever goes through it sorts first.
+    routes: FxHashMap<NodeId, Route>,
     /// Deleted routes are swept out whenever the table has doubled.
     sweep_at: usize,
 }
@@ -156,10 +155,7 @@ impl Table {
             self.routes.retain(|_, route| route.age(now, delete_period).until > now);
             self.sweep_at = 2 * self.routes.len() + 16;
         }
-        match self.routes.entry(destination) {
-            Entry::Occupied(entry) => entry.into_mut().age(now, delete_period),
-            Entry::Vacant(entry) => entry.insert(Route::UNKNOWN),
-        }
+        self.routes.entry(destination).or_insert(Route::UNKNOWN).age(now, delete_period)
     }
 
     /// A neighbour was heard, so it is one hop away.
@@ -207,10 +203,10 @@ impl Table {
     /// Invalidates every route through a neighbour (6.11, case i).
     pub fn break_link(&mut self, ctx: &mut Ctx, neighbour: NodeId) -> Loss {
         let (mut loss, now) = (Loss::default(), ctx.now());
-        for (&destination, route) in self.routes.iter_mut().filter(|(_, r)| r.next_hop == neighbour && r.is_active(now))
-        {
-            loss.add(ctx, destination, route, None);
-        }
+        let mut broken: Vec<_> =
+            self.routes.iter_mut().filter(|(_, r)| r.next_hop == neighbour && r.is_active(now)).collect();
+        broken.sort_unstable_by_key(|(destination, _)| **destination);
+        broken.into_iter().for_each(|(destination, route)| loss.add(ctx, *destination, route, None));
         loss
     }
 

@@ -300,13 +300,7 @@ impl Dcf {
 
     #[inline]
     pub fn decoded<'a>(&mut self, env: &mut Env, frame: &'a Frame) -> Indication<'a> {
-        match &frame.kind {
-            // A whole broadcast is never repeated, so it needs no record.
-            Kind::Data { part: Part { fragment: 0, more: false, .. }, packet } if frame.to == NodeId::BROADCAST => {
-                Indication::Packet(packet)
-            }
-            _ => self.take_part_in_exchange(env, frame),
-        }
+        frame.whole_broadcast().map_or_else(|| self.take_part_in_exchange(env, frame), Indication::Packet)
     }
 
     fn take_part_in_exchange<'a>(&mut self, env: &mut Env, frame: &'a Frame) -> Indication<'a> {

@@ -76,6 +76,13 @@ impl Frame {
         if let Kind::Data { part: Part { more: false, .. }, packet } = &self.kind { Some(packet) } else { None }
     }
 
+    /// The packet, if the frame is all of a broadcast. That is never repeated, so it needs no record.
+    #[inline]
+    pub fn whole_broadcast(&self) -> Option<&Packet> {
+        let whole = matches!(self.kind, Kind::Data { part: Part { fragment: 0, .. }, .. });
+        self.packet().filter(|_| whole && self.to == NodeId::BROADCAST)
+    }
+
     /// Commits the radio to sending it at `on_air`. If a fault will cut it, it is announced with its true end.
     pub(super) fn transmit(self, env: &mut Env, on_air: Time) {
         let (phy, bytes) = (&env.config.phy, self.bytes());
