@@ -1,0 +1,89 @@
+//! Costs per entry on a static ideal network, against chapter 5 of the thesis and against independent abstract models.
+//!
+//! The models ran on ten other layouts of the same kind, so a figure that depends on the layout gets a wider margin.
+
+use crate::support::{assert_near, metric, simulate};
+
+const NETWORK: &str = "
+    terrain = { width = 750, height = 750 }
+    nodes = { count = 25, connected = true }
+    script.hop_delay = '10 ms'
+    metrics.mobility_factor = false
+    algorithm.critical_section = '300 ms'";
+const SINGLE: &str = "algorithm.load=single algorithm.think_time=3s warm_up=1s duration=600s";
+const SATURATED: &str = "algorithm.load=saturated warm_up=30s duration=150s";
+const ANY_LAYOUT: f64 = 0.03;
+const BY_LAYOUT: f64 = 0.15;
+
+/// Each sum of metrics per entry, pooled over 20 layouts, with what it should be and the margin.
+#[track_caller]
+fn check(algorithm: &str, load: &str, expectations: &[(&str, f64, f64)]) {
+    let run = |seed| simulate(NETWORK, &format!("seed={seed} algorithm.name={algorithm} {load}"));
+    let runs: Vec<_> = (1..=20).map(run).collect();
+    let entries: f64 = runs.iter().map(|run| metric(run, "mutex.entries")).sum();
+    for &(names, expected, margin) in expectations {
+        let found = match names {
+            "delay" => runs.iter().filter_map(|run| run.histograms["mutex.sync_delay"].mean).sum::<f64>() / 20.0 / 0.01,
+            "mutex.sync_delay_messages" => runs.iter().map(|run| metric(run, names)).sum::<f64>() / 20.0,
+            _ => runs.iter().flat_map(|run| names.split('+').filter_map(|name| run.metric(name))).sum::<f64>() / entries,
+        };
+        println!("{algorithm} {load} {names}: {found:.2} ({expected})");
+        if std::env::var("SHOW").is_ok() { continue; }
+        assert_near(&format!("{names} of {algorithm} with {load}"), found, expected, margin);
+    }
+}
+
+const MESSAGES: &str = "algorithm.messages+algorithm.repeats";
+const HOPS: &str = "algorithm.packets_sent";
+const HEIGHTS: &str = "transmissions.Height+transmissions.TokenAck";
+const FINDS: &str = "transmissions.Find";
+const REPLIES: &str = "transmissions.Reply";
+/// From an exit to the next entry, in hop times.
+const DELAY: &str = "delay";
+const TOKENS_BETWEEN: &str = "mutex.sync_delay_messages";
+/// One tour of a spanning tree serves everyone: 4(n - 1)/n.
+const TREE_TOUR: f64 = 3.84;
+
+#[test]
+fn reverse_link() {
+    let (lower, all) = ("reverse-link", "reverse-link algorithm.announce=all");
+    check(lower, SINGLE, &[(MESSAGES, 6.9, BY_LAYOUT), (HEIGHTS, 6.3, BY_LAYOUT)]);
+    check(all, SINGLE, &[(MESSAGES, 5.8, BY_LAYOUT), (HEIGHTS, 18.9, BY_LAYOUT)]);
+    let tour = [(MESSAGES, TREE_TOUR, ANY_LAYOUT), (HOPS, TREE_TOUR, ANY_LAYOUT), (TOKENS_BETWEEN, 1.92, ANY_LAYOUT)];
+    check(lower, SATURATED, &[&tour[..], &[(HEIGHTS, 5.7, BY_LAYOUT)]].concat());
+    check(all, SATURATED, &[&tour[..], &[(HEIGHTS, 12.0, BY_LAYOUT)]].concat());
+}
+
+#[test]
+fn krl() {
+    let krl = "krl algorithm.tokens=3";
+    check(krl, SINGLE, &[(MESSAGES, 4.3, BY_LAYOUT), (HEIGHTS, 13.9, BY_LAYOUT)]);
+    check(krl, SATURATED, &[(MESSAGES, 2.9, BY_LAYOUT), (HEIGHTS, 8.7, BY_LAYOUT)]);
+}
+
+#[test]
+fn raymond() {
+    let raymond = "raymond routing.protocol=static";
+    check(raymond, SINGLE, &[(MESSAGES, 7.4, BY_LAYOUT), ("transmissions.ack", 7.4, BY_LAYOUT)]);
+    check(raymond, SATURATED, &[(MESSAGES, TREE_TOUR, ANY_LAYOUT), (HOPS, TREE_TOUR, ANY_LAYOUT)]);
+}
+
+#[test]
+fn dynamic_ring() {
+    let ring = "dynamic-ring routing.protocol=static";
+    check(ring, SINGLE, &[(MESSAGES, 25.2, ANY_LAYOUT), (HOPS, 36.0, BY_LAYOUT)]);
+    check(ring, SATURATED, &[(MESSAGES, 1.96, ANY_LAYOUT), (HOPS, 3.9, BY_LAYOUT), (DELAY, 1.3, BY_LAYOUT)]);
+}
+
+#[test]
+fn derhab() {
+    let costs = |hops, finds, replies| vec![(HOPS, hops, BY_LAYOUT), (FINDS, finds, BY_LAYOUT), (REPLIES, replies, BY_LAYOUT)];
+    check("derhab", SINGLE, &[costs(5.5, 18.1, 2.4), vec![(MESSAGES, 1.94, ANY_LAYOUT)]].concat());
+    for (policy, costs, delay) in
+        [("nearest", costs(2.7, 3.9, 0.5), 1.7), ("fifo", costs(4.4, 14.4, 1.8), 3.5), ("lru", costs(5.5, 18.2, 2.5), 4.5)]
+    {
+        let common = vec![(MESSAGES, 2.0, ANY_LAYOUT), (TOKENS_BETWEEN, 1.0, ANY_LAYOUT), (DELAY, delay, BY_LAYOUT)];
+        check(&format!("derhab algorithm.policy={policy}"), SATURATED, &[costs, common].concat());
+    }
+    check("derhab algorithm.prefetch=false", SATURATED, &[(DELAY, 2.6, BY_LAYOUT)]);
+}

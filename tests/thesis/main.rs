@@ -1,0 +1,11 @@
+//! Derhab's algorithm and its rivals: worked examples, errata, message counts and roaming networks.
+
+mod counts;
+mod derhab;
+mod measures;
+mod recovery;
+mod refusals;
+mod reverse_link;
+mod roaming;
+mod routed;
+mod support;
