@@ -18,6 +18,8 @@ pub struct Packet {
     pub(crate) source: NodeId,
     pub(crate) destination: NodeId,
     pub(crate) hops: u16,
+    /// A fault made it. It is not duplicated again, or a routing loop would double its packets at every hop.
+    pub(crate) is_duplicate: bool,
     /// From the IP header on, without the router's header.
     bytes: u32,
     header: Option<Payload>,
@@ -92,7 +94,15 @@ impl Body {
 
 impl Packet {
     pub(crate) fn new(source: NodeId, destination: NodeId, body: Body) -> Packet {
-        Packet { source, destination, hops: 0, bytes: body.bytes().saturating_add(IP_BYTES), header: None, body }
+        Packet {
+            source,
+            destination,
+            hops: 0,
+            is_duplicate: false,
+            bytes: body.bytes().saturating_add(IP_BYTES),
+            header: None,
+            body,
+        }
     }
 
     /// The node that made it.

@@ -51,7 +51,8 @@ fn the_worked_example_gives_the_metrics_worked_out_by_hand() {
 fn the_synchronisation_delay_follows_each_token() {
     // Node 0 leaves at 10 for node 3, three hops off. Node 1 leaves at 11 for its neighbour, node 2.
     let links = [(0, 4), (4, 5), (5, 3), (1, 2)];
-    let story = Script::new("krl", 6, &links).set("algorithm.tokens", 2).section(10.0).requests("0@0 1@1 3@2 2@2").run();
+    let story =
+        Script::new("krl", 6, &links).set("algorithm.tokens", 2).section(10.0).requests("0@0 1@1 3@2 2@2").run();
     let delay = &story.summary().histograms["mutex.sync_delay"];
     assert_near("least", delay.min.unwrap(), 1.0, 1e-2);
     assert_near("greatest", delay.max.unwrap(), 3.0, 1e-2);
@@ -77,7 +78,8 @@ fn the_token_grows_with_the_queue_and_the_ring_with_the_nodes() {
 #[test]
 fn a_closed_loop_obeys_the_response_time_law_with_every_distribution() {
     for distribution in ["exponential", "constant", "uniform"] {
-        let settings = format!("algorithm.think_distribution={distribution} algorithm.section_distribution={distribution}");
+        let settings =
+            format!("algorithm.think_distribution={distribution} algorithm.section_distribution={distribution}");
         let summary = simulate(ROOM, &format!("algorithm.think_time=3s {settings}"));
         let cycle = 5.0 * 4000.0 / metric(&summary, "mutex.entries");
         assert_near(distribution, summary.histograms["mutex.wait"].mean.unwrap() + 3.0 + 1.0, cycle, 0.03);
@@ -110,7 +112,10 @@ fn the_node_table_shows_the_requesters_and_adds_up_to_the_summary() {
     let (summary, table) = command(&scenario, &["run", "s.toml", "--json", "--out", "o"], "o/nodes.csv");
     let summary: terrane::Summary = serde_json::from_str(&summary).unwrap();
     let total = |name| column(&table, name).iter().sum::<f64>();
-    assert_eq!(column(&table, "entries").iter().map(|&n| n > 0.0).collect::<Vec<_>>(), [false, true, false, true, false]);
+    assert_eq!(
+        column(&table, "entries").iter().map(|&n| n > 0.0).collect::<Vec<_>>(),
+        [false, true, false, true, false]
+    );
     assert_eq!(total("entries"), metric(&summary, "mutex.entries"));
     assert_near("time", total("send_s") + total("receive_s") + total("idle_s"), 5.0 * 300.0, 1e-9);
     let joules = total("send_s") * 1.327 + total("receive_s") * 0.967 + total("idle_s") * 0.844;

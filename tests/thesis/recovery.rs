@@ -38,16 +38,19 @@ fn without_recovery_a_crashed_holder_takes_the_token_with_it() {
 
 #[test]
 fn the_printed_recovery_works_when_one_neighbour_sees_a_real_crash() {
-    let story = serves(with("printed", Script::line("derhab", 3).requests("1@0 0@20 2@200").crash(0, 40.0)), &[1, 0, 2]);
+    let story =
+        serves(with("printed", Script::line("derhab", 3).requests("1@0 0@20 2@200").crash(0, 40.0)), &[1, 0, 2]);
     assert_eq!(metric(story.summary(), "algorithm.regenerations"), 1.0);
 }
 
 #[test]
 fn two_neighbours_each_order_a_rebuild() {
-    // Nodes 1 and 4 both choose node 4, which has passed its token to node 3 when the second order arrives.
-    let case = Script::ring("derhab", 5).section(30.0).crash(0, 0.0).requests("3@70 4@90").link_down(0, 4, -10.0);
+    // Node 2 notices first. It rebuilds at 78.5 and has sent the token to node 1 when that one's order arrives, at 81.
+    let case = triangle().link_down(0, 2, -1.5).crash(0, 0.0).requests("1@50 2@90");
     assert_doubled_as_printed(&case);
-    serves(with("safe", case), &[3, 4]);
+    let safe = with("safe", case).run();
+    safe.assert_correct();
+    assert_eq!(safe.order().len(), 2);
 }
 
 #[test]

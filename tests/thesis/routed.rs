@@ -99,3 +99,10 @@ fn reliable_delivery_outlasts_a_long_partition() {
         assert_eq!(metric(story.summary(), "mutex.first_messages_per_entry"), 4.0);
     }
 }
+
+#[test]
+fn duplicates_are_delivered_once_and_do_not_multiply_along_a_route() {
+    let case = routed(Script::line("dynamic-ring", 9)).requests("8@0").set("faults", "[{ kind = 'duplicate' }]");
+    // The original crosses 8 links and is copied on each. The copies go on for 7 + 6 + ... + 0 more.
+    assert_eq!(serves(case, &[8]).hops("Request"), 8 + 28);
+}

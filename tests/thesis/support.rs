@@ -42,5 +42,8 @@ pub fn serves(script: Script, order: &[u32]) -> Story {
 
 #[track_caller]
 pub fn assert_near(what: &str, found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= expected * tolerance, "{what} is {found}, not within {tolerance} of {expected}");
+    assert!(
+        (found - expected).abs() <= expected * tolerance,
+        "{what} is {found}, not within {tolerance} of {expected}"
+    );
 }

@@ -151,7 +151,8 @@ impl Ideal {
         let arrival = in_order + mishap.delay;
         let copies = if mishap.lost { 0 } else { 1 + u32::from(mishap.doubled) };
         for copy in 0..copies {
-            let parcel = Parcel { from: env.me, to, on_air_since: Some(env.now), packet: packet.clone() };
+            let mut parcel = Parcel { from: env.me, to, on_air_since: Some(env.now), packet: packet.clone() };
+            parcel.packet.is_duplicate |= copy > 0;
             env.post(id, arrival + hop * copy, parcel);
         }
         (arrival, mishap.lost || mishap.unacknowledged)
@@ -175,7 +176,9 @@ impl Ideal {
                 Effect::Delay { rate, most } if datagram && self.random.chance(rate) => {
                     mishap.delay += self.random.jitter(most);
                 }
-                Effect::Duplicate { rate } if datagram && self.random.chance(rate) => mishap.doubled = true,
+                Effect::Duplicate { rate } if datagram && !packet.is_duplicate && self.random.chance(rate) => {
+                    mishap.doubled = true
+                }
                 _ => continue,
             }
             env.recorder.hit(fault.id);
