@@ -1,5 +1,7 @@
 //! Requests and replies (RFC 4728, sections 3.4.3 and 8.2).
 
+use serde_json::json;
+
 use super::message::{DsrMessage, MOST_HOPS, Path, Request, SourceRoute};
 use super::{Ctx, Dsr, Timer, launch, reversed};
 use crate::routing::DropCause;
@@ -48,6 +50,10 @@ impl Dsr {
         };
         discovery.floods = Some(discovery.floods.map_or(0, |floods| floods.saturating_add(1)));
         let request = Request { ttl, identification: self.identification, target, record: vec![ctx.me()], error };
+        ctx.trace(
+            "route_request",
+            || json!({ "target": target, "identification": request.identification, "ttl": ttl }),
+        );
         self.identification = self.identification.wrapping_add(1);
         ctx.broadcast(DsrMessage::Request(request), options.jitter);
         ctx.set_timer(Timer::Search(target), wait);

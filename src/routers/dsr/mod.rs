@@ -117,7 +117,8 @@ impl Dsr {
     fn salvage(&mut self, ctx: &mut Ctx, packet: Packet, cause: DropCause) {
         let salvage = source_route(&packet).salvage;
         match packet.message() {
-            None if packet.source() == ctx.me() => return self.originate(ctx, packet),
+            // Only if it was never on the air. Else the count must bound its copies.
+            None if packet.source() == ctx.me() && cause == DropCause::LinkDown => return self.originate(ctx, packet),
             // A reply must arrive by the links that it offers, or not at all.
             Some(DsrMessage::Reply(_)) => {}
             _ if salvage >= ctx.options().max_salvage_count => {}

@@ -8,6 +8,7 @@ mod relays;
 use base::Base;
 use message::{Content, Hello, OlsrMessage, OlsrPacket, Span, Tc};
 use options::OlsrOptions;
+use serde_json::json;
 
 use super::recent::Recent;
 use super::serial::Serial;
@@ -85,6 +86,7 @@ impl Olsr {
         }
         if ctx.now() < self.tcs_until {
             ctx.count("tcs");
+            ctx.trace("tc", || json!({ "ansn": self.last_tc.ansn.0, "advertised": *self.last_tc.advertised }));
             self.originate(ctx, options.topology_hold, u8::MAX, Content::Tc(self.last_tc.clone()));
         }
     }

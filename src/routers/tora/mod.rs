@@ -120,11 +120,6 @@ impl Router for Tora {
         }
     }
 
-    /// The link service has closed the link already.
-    fn failed(&mut self, ctx: &mut Ctx, _next_hop: NodeId, packet: Packet) {
-        self.route(ctx, packet, None);
-    }
-
     fn timer(&mut self, ctx: &mut Ctx, timer: Timer) {
         match timer {
             Timer::Send => self.outbox.send_all(ctx),
@@ -140,6 +135,8 @@ impl Router for Tora {
         self.release(ctx, peer);
     }
 
+    /// The packet that met the break is not sent again: it may have arrived, and the link may reopen at once, so its
+    /// copies would have no bound.
     fn link_down(&mut self, ctx: &mut Ctx, peer: NodeId) {
         self.outbox.forget(peer);
         self.dags.values_mut().for_each(|dag| dag.lose(ctx, &mut self.outbox, peer));

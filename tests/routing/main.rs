@@ -1,0 +1,15 @@
+//! The routing protocols and TCP, in whole runs.
+
+mod aodv;
+mod cases;
+mod distance_vector;
+mod dsr;
+mod every;
+mod loops;
+mod olsr;
+mod options;
+#[path = "../engine/support.rs"]
+#[allow(dead_code, reason = "it serves several test programs")]
+mod support;
+mod tcp;
+mod tora;
