@@ -36,8 +36,13 @@ fn idle_keys(cases: &[Case], table: &str) -> Vec<String> {
 fn every_option_of_every_protocol_changes_the_run() {
     for protocol in adaptive() {
         let on_radio = Case::new(protocol, 70).roaming(2).flow(0, 19, 0.0, 70).flow(1, 18, 0.0, 70);
-        let with_hellos = (protocol == "aodv").then(|| rough(protocol).set("routing.hellos = true"));
-        let cases: Vec<_> = [rough(protocol), on_radio].into_iter().chain(with_hellos).collect();
+        let variant = match protocol {
+            "aodv" => Some(rough(protocol).set("routing.hellos = true")),
+            // Copies of a TC then come seconds apart.
+            "olsr" => Some(rough(protocol).set("routing.max_jitter = 1")),
+            _ => None,
+        };
+        let cases: Vec<_> = [rough(protocol), on_radio].into_iter().chain(variant).collect();
         assert_eq!(idle_keys(&cases, "routing"), [""; 0], "{protocol}");
     }
 }

@@ -106,9 +106,10 @@ fn timed_writes_are_answered_and_stop_ends_a_transfer() {
 
 #[test]
 fn a_crash_of_either_end_resets_the_other() {
+    // A window's acknowledgements are on their way back at the time.
     for node in [0, 2] {
         let case = Case::new("static", 100).line(3).transfer(0, 2, "writes = [{ bytes = 90000000, reply = 1 }]");
-        let case = case.fault(format!("kind = 'crash'; node = {node}; at = 1.005; restart_after = 0.001"));
+        let case = case.fault(format!("kind = 'crash'; node = {node}; at = 1.025; restart_after = 0.001"));
         let (summary, trace) = case.traced("traffic");
         assert_eq!((count(&summary, "tcp.resets"), count(&summary, "tcp.transfers_completed")), (1, 0), "node {node}");
         assert!(trace.events("tcp_send").all(|line| milliseconds(line) < 5000), "node {node}");

@@ -170,7 +170,7 @@ impl Router for Olsr {
             match &message.content {
                 Content::Hello(hello) => self.base.hello(from, hello, until, options.neighbour_hold),
                 Content::Tc(tc)
-                    if self.base.is_neighbour(from) && self.seen.insert(key, now, options.dup_hold_time) =>
+                    if self.base.is_neighbour(from) && self.seen.insert(key, now, options.duplicate_hold) =>
                 {
                     self.base.tc(message.originator, tc, until);
                     self.pass_on(ctx, from, message);

@@ -18,8 +18,9 @@ crate::options! {
         neighb_hold_time: Option<Duration> = None => ..=Span::LONGEST;
         /// How long a TC is believed. Default: three times `tc_interval`.
         top_hold_time: Option<Duration> = None => ..=Span::LONGEST;
-        /// How long a TC is remembered, so that it is passed on only once.
-        dup_hold_time: Duration = Duration::from_secs(30) => Duration::from_secs(1)..;
+        /// How long a TC is remembered, so that it is passed on only once. Default: six times `tc_interval`, and at
+        /// least 30 s.
+        dup_hold_time: Option<Duration> = None => Duration::from_secs(1)..;
         /// A message is sent early, or passed on late, by up to this much. Default: a quarter of the shorter interval.
         max_jitter: Option<Duration> = None;
         /// How ready each node is to relay, from 0 for never to 7 for always.
@@ -34,6 +35,7 @@ crate::options! {
     derived {
         neighbour_hold: Duration;
         topology_hold: Duration;
+        duplicate_hold: Duration;
         jitter: Duration;
     }
 }
@@ -47,6 +49,7 @@ impl OlsrOptions {
         };
         self.neighbour_hold = hold("neighb_hold_time", &mut self.neighb_hold_time, self.hello_interval)?;
         self.topology_hold = hold("top_hold_time", &mut self.top_hold_time, self.tc_interval)?;
+        self.duplicate_hold = *self.dup_hold_time.get_or_insert((self.tc_interval * 6).max(Duration::from_secs(30)));
         let shorter = self.hello_interval.min(self.tc_interval);
         self.jitter = *self.max_jitter.get_or_insert(shorter / 4);
         let problem = format!("give at most {}, half the shorter interval", shorter / 2);
