@@ -135,6 +135,8 @@ impl Route {
 
 pub(crate) struct Dsdv {
     sequence: Serial<u32>,
+    /// A neighbour needs to hear the number, even if no route has changed.
+    contested: bool,
     /// Broken routes stay, since forgetting a number allows loops.
     routes: BTreeMap<NodeId, Route>,
     last_heard: BTreeMap<NodeId, Time>,
@@ -159,10 +161,15 @@ impl Dsdv {
             }
             entries.extend(included.then_some((destination, route.advertised)));
         }
-        let own = (ctx.me(), Advert { sequence: self.sequence, hops: Some(0) });
-        entries.insert(entries.partition_point(|(destination, _)| *destination < own.0), own);
-        ctx.broadcast(Update { full, entries }, Duration::ZERO);
-        self.pace.sent(ctx, Timer::Incremental, ctx.options().min_update_gap);
+        // The change that an update was planned for may have been undone while it settled.
+        let mut gap = Duration::ZERO;
+        if std::mem::take(&mut self.contested) || full || !entries.is_empty() {
+            let own = (ctx.me(), Advert { sequence: self.sequence, hops: Some(0) });
+            entries.insert(entries.partition_point(|(destination, _)| *destination < own.0), own);
+            ctx.broadcast(Update { full, entries }, Duration::ZERO);
+            gap = ctx.options().min_update_gap;
+        }
+        self.pace.sent(ctx, Timer::Incremental, gap);
         held.into_iter().for_each(|settled| self.trigger(ctx, settled));
     }
 
@@ -205,6 +212,7 @@ impl Dsdv {
         } else if advert.hops.is_some() {
             return;
         }
+        self.contested = true;
         self.trigger(ctx, ctx.now());
     }
 
@@ -262,6 +270,7 @@ impl Router for Dsdv {
         ctx.set_timer(Timer::Dump, wait);
         Dsdv {
             sequence: Serial(ctx.options().first_sequence),
+            contested: false,
             routes: BTreeMap::new(),
             last_heard: BTreeMap::new(),
             pace: Pace::default(),
