@@ -58,7 +58,7 @@ impl Impact {
                         *role = Role::default();
                     }
                 }
-                Event::Detail(..) => {}
+                Event::Fact(_) | Event::Detail(..) => {}
             }
         }
     }

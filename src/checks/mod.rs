@@ -5,12 +5,12 @@ mod findings;
 mod impact;
 mod mobility;
 mod mutex_metrics;
+mod own;
 mod safety;
 mod service;
 mod tokens;
 mod world;
 
-pub use findings::{Check, Verdict};
 pub(crate) use findings::{Findings, ratio};
 pub(crate) use impact::Impact;
 pub(crate) use mobility::{LinkChangeRate, MobilityFactor};
@@ -18,6 +18,7 @@ use world::World;
 
 use crate::kernel::time::{Duration, Time};
 use crate::observe::Observation;
+pub use crate::observe::{Check, Verdict};
 use crate::stack::Config;
 use crate::stack::algorithm::Problem;
 use crate::topology::LinkChange;
@@ -70,6 +71,9 @@ impl Jury {
             }
             if let Problem::Election { values } = &profile.problem {
                 judges.push(Box::new(election::Agreement::new(config, values.clone())));
+            }
+            for property in &profile.properties {
+                judges.push(Box::new(own::Own { property: property.fresh(), verdict: None }));
             }
             if profile.tokens {
                 judges.push(Box::new(tokens::Conservation::new(profile)));

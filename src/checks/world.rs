@@ -9,6 +9,7 @@ use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
 use crate::observe::{Event, Observation};
 use crate::stack::Config;
+use crate::stack::algorithm::Network;
 use crate::topology::{Components, LinkChange};
 
 pub(super) struct World {
@@ -95,6 +96,11 @@ impl World {
     /// Whether every node is running and connected, and has been calm for long enough that progress is owed.
     pub fn is_settled(&self) -> bool {
         self.components.count() == 1 && self.now - self.calm_since() >= self.patience
+    }
+
+    pub fn view(&self) -> Network<'_> {
+        let calm = self.now - self.calm_since() >= self.patience;
+        Network { now: self.now, nodes: self.nodes, calm, components: &self.components, faults: &self.faults }
     }
 
     pub fn advance(&mut self, now: Time) {

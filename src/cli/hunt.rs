@@ -3,11 +3,13 @@
 use std::fs;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 
 use super::progress::{self, Progress};
 use super::{Error, Source, Status, output, shell_command, warn};
 use crate::experiment::hunt::{CaseSize, Counterexample, Hunt, HuntReport, PANIC};
+use crate::kernel::panic_message;
 use crate::registry::Registry;
 use crate::results::{AtomicFile, write_json};
 use crate::scenario::{Document, InputError, limits};
@@ -37,10 +39,15 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, Error> {
-    let mut hunt = Hunt::new(&arguments.source.change(Document::load(&arguments.source.file)?)?, registry)?;
+    let hunt = Hunt::new(&arguments.source.change(Document::load(&arguments.source.file)?)?, registry)?;
     warn(hunt.warnings());
     // A panic is a finding here, and shrinking repeats it hundreds of times.
     std::panic::set_hook(Box::new(|_| {}));
+    let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| pursue(hunt, arguments)));
+    outcome.unwrap_or_else(|panic| Err(Error::Failed(panic_message(&*panic))))
+}
+
+fn pursue(mut hunt: Hunt, arguments: &Arguments) -> Result<Status, Error> {
     if let Some(check) = &arguments.check {
         hunt = hunt.only(check)?;
     }
@@ -55,7 +62,7 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, 
         done.map_or_else(|| progress.announce("found a violation; shrinking it"), |done| progress.reach(done))
     };
     let report = pool.install(|| hunt.run_watched(arguments.seeds, &watch));
-    drop((progress, std::panic::take_hook()));
+    drop(progress);
     let report = report?;
 
     let saved = match (&arguments.out, &report.counterexample) {

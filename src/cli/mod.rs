@@ -34,7 +34,7 @@ enum Command {
     Run(run::Arguments),
     /// Search many seeds and faults for a violation, and shrink it
     Hunt(hunt::Arguments),
-    /// Write a commented scenario to start from
+    /// Write a commented scenario to start from, or a crate for your own algorithm
     Init(init::Arguments),
     /// Validate a file and print it with every default filled in
     Check(check::Arguments),
@@ -150,6 +150,9 @@ impl Source {
 /// This program, as it was called, with other arguments.
 fn shell_command<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
     let program = std::env::args_os().next().map_or("terrane".into(), |name| name.to_string_lossy().into_owned());
-    let quote = |word: &str| shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned();
     [quote(&program)].into_iter().chain(arguments.into_iter().map(quote)).collect::<Vec<_>>().join(" ")
+}
+
+fn quote(word: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
 }

@@ -1,7 +1,8 @@
 //! A conservative parallel discrete-event kernel in the manner of Parsec. It knows nothing of networks.
 //!
 //! An [`Entity`] has private state and a clock, and exchanges typed, timestamped messages. A [`Driver`] holds the
-//! entities, declares who may send to whom, runs them under any [`Synchronisation`] and finalizes them.
+//! entities, declares who may send to whom, runs them under any [`Synchronisation`] and finalizes them. A
+//! [`Routine`] is an entity written as one `async` function.
 //!
 //! Every entity handles its messages in order of time, then sender, then the sender's own count. Threads play no part
 //! in that order, so a model gives one result however it is run.
@@ -41,6 +42,7 @@ mod prefetch;
 mod process;
 mod queue;
 pub(crate) mod random;
+mod routine;
 mod sync;
 pub(crate) mod time;
 
@@ -49,5 +51,7 @@ pub(crate) use effort::{EVENT_WORK, Effort};
 pub use entity::{Context, Entity, EntityId};
 pub(crate) use prefetch::prefetch;
 pub use process::Failure;
+pub(crate) use process::panic_message;
 pub(crate) use queue::{Queue, Stamp};
+pub use routine::{Ended, Letter, Mailbox, Routine};
 pub(crate) use sync::cores;

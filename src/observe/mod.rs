@@ -6,6 +6,7 @@ mod fate;
 mod histogram;
 mod observation;
 mod recorder;
+mod verdict;
 
 pub(crate) use counters::{Counter, Latency, Tally};
 pub use fate::DropCause;
@@ -13,5 +14,6 @@ pub(crate) use fate::{Fate, Fates};
 pub use histogram::Percentiles;
 pub(crate) use histogram::{Histogram, Histograms};
 pub use observation::Token;
-pub(crate) use observation::{Event, Layer, Observation};
+pub(crate) use observation::{Event, Fact, Layer, Observation};
 pub(crate) use recorder::{Fingerprint, Recorder};
+pub use verdict::{Check, Verdict};

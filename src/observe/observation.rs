@@ -1,5 +1,9 @@
 //! The stream that checkers judge and the trace prints.
 
+use std::any::Any;
+use std::fmt::{self, Debug};
+use std::sync::Arc;
+
 use serde_json::{Map, Value, json};
 
 use crate::faults::Status;
@@ -32,6 +36,35 @@ crate::choice! {
     }
 }
 
+trait AnyFact: Any + Debug + Send + Sync {}
+impl<F: Any + Debug + Send + Sync> AnyFact for F {}
+
+/// What a node reports to its algorithm's own checks.
+#[derive(Clone)]
+pub(crate) struct Fact(Arc<dyn AnyFact>);
+
+impl Fact {
+    pub fn new(fact: impl Any + Debug + Send + Sync) -> Fact {
+        Fact(Arc::new(fact))
+    }
+
+    pub fn downcast<F: Any>(&self) -> Option<&F> {
+        (&*self.0 as &dyn Any).downcast_ref()
+    }
+}
+
+impl Debug for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl PartialEq for Fact {
+    fn eq(&self, other: &Fact) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Event {
     Request {
@@ -58,6 +91,7 @@ pub(crate) enum Event {
         from: Status,
         to: Status,
     },
+    Fact(Fact),
     /// For the trace alone: an event's name and a JSON object of its fields.
     Detail(&'static str, Box<Value>),
 }
@@ -85,6 +119,7 @@ impl Event {
             Event::Status { from: Status::Crashed, .. } => "restart",
             Event::Status { to: Status::RadioOff, .. } => "radio_off",
             Event::Status { .. } => "radio_on",
+            Event::Fact(_) => "fact",
             Event::Detail(name, _) => name,
         }
     }
@@ -105,6 +140,7 @@ impl Event {
             Event::TokenPassed { token, to, .. } => keyed(&[6, token.id.into(), token.epoch, to.0.into()]),
             Event::TokenDestroyed(token) => keyed(&[7, token.id.into(), token.epoch]),
             Event::Status { to, .. } => keyed(&[8, to as u64]),
+            Event::Fact(_) => keyed(&[9]),
             Event::Detail(..) => 0,
         }
     }
@@ -132,6 +168,7 @@ impl Observation {
                 }
             }
             Event::Status { .. } => {}
+            Event::Fact(fact) => add("fact", format!("{fact:?}").into()),
             Event::Detail(_, fields) => fields.as_object().into_iter().flatten().for_each(|(k, v)| add(k, v.clone())),
         }
         match self.event {

@@ -21,6 +21,13 @@ pub struct Document {
     overridden: Vec<String>,
 }
 
+/// No keys at all.
+impl Default for Document {
+    fn default() -> Document {
+        Document::of_value(Map::new().into(), "scenario", Path::new(""))
+    }
+}
+
 impl Document {
     /// Reads a TOML or JSON file, or the scenario in a run's `summary.json`.
     pub fn load(path: impl AsRef<Path>) -> Result<Document, InputError> {
@@ -75,6 +82,23 @@ impl Document {
         // A date or `nan` is not what anyone means by a file name or a choice.
         let typed = value.parse::<toml::Value>().ok().filter(|typed| !typed.is_datetime());
         self.set_value(key, typed.map_or_else(|| value.into(), from_toml))
+    }
+
+    /// As [`set`](Self::set), for building a scenario in code.
+    ///
+    /// ```
+    /// use terrane::{Document, Duration, Execution, Registry, Scenario};
+    ///
+    /// let document = Document::default()
+    ///     .with("duration", Duration::from_secs(60))?
+    ///     .with("nodes.count", 10)?
+    ///     .with("algorithm.name", "reverse-link")?;
+    /// let summary = terrane::run(&Scenario::new(&document, &Registry::standard())?, &Execution::default())?;
+    /// assert!(summary.histograms["mutex.wait"].count > 0);
+    /// # Ok::<(), terrane::RunError>(())
+    /// ```
+    pub fn with(mut self, key: &str, value: impl std::fmt::Display) -> Result<Document, InputError> {
+        self.set(key, &value.to_string()).map(|()| self)
     }
 
     pub(crate) fn set_value(&mut self, key: &str, value: Value) -> Result<(), InputError> {

@@ -15,8 +15,8 @@ pub(crate) use summary::Outcome;
 pub use summary::Summary;
 
 use crate::checks::{Findings, Impact, Jury, LinkChangeRate, MobilityFactor};
-use crate::kernel::Failure;
 use crate::kernel::time::Time;
+use crate::kernel::{Failure, panic_message};
 use crate::observe::{Fates, Observation, Recorder};
 use crate::region::Regions;
 use crate::scenario::{InputError, Scenario};
@@ -134,7 +134,7 @@ pub(crate) fn simulate(
             changes.forget_from(end);
         }
         if let Some(overview) = &mut overview {
-            overview.jury.follow(&changes.links, &observations);
+            judging(end, || overview.jury.follow(&changes.links, &observations))?;
             overview.link_changes.follow(&changes.contacts);
         }
         impact.follow(&observations);
@@ -160,11 +160,17 @@ pub(crate) fn simulate(
             findings.set(format!("faults.{fault}.links_hit"), pairs.len());
         }
         overview.link_changes.conclude(now, &mut findings);
-        overview.jury.conclude(now, &mut findings);
+        judging(now, || overview.jury.conclude(now, &mut findings))?;
     }
     let execution = ExecutionReport {
         input_folder: scenario.input_folder.clone(),
         ..ExecutionReport::new(&plan, &account, now, [setup_s, started.elapsed().as_secs_f64()])
     };
     Ok(Outcome::new(scenario, fingerprint, findings, partial, execution))
+}
+
+/// A check may be the user's code, so its panic fails the run as a node's does.
+fn judging(by: Time, work: impl FnOnce()) -> Result<(), Failure> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    outcome.map_err(|panic| Failure::Entity { place: "a check".into(), time: by, cause: panic_message(&*panic) })
 }

@@ -1,6 +1,6 @@
 //! The kernel on models that know nothing of networks.
 
-use terrane::kernel::{Context, Driver, Entity, EntityId, Failure, Synchronisation};
+use terrane::kernel::{Context, Driver, Entity, EntityId, Failure, Mailbox, Routine, Synchronisation};
 use terrane::{Duration, Random, Time};
 
 const WAYS: [(Synchronisation, usize); 6] = [
@@ -114,4 +114,59 @@ fn zero_lookahead_is_refused_rather_than_left_to_deadlock() {
     for way in WAYS {
         assert!(run(way, Flaw::HasNoLookahead, &[500]).unwrap_err().to_string().contains("lookahead is zero"));
     }
+}
+
+/// What entity 1 makes of messages that entities 0 and 2 send it at these milliseconds, the same under every algorithm.
+fn listen<F: Future<Output = Vec<String>> + Send + 'static>(
+    sent: [&'static [u32]; 2],
+    listener: fn(Mailbox<u32>) -> F,
+) -> Vec<String> {
+    let talker = |times: &'static [u32]| {
+        Routine::new(LOOKAHEAD, move |mut me| async move {
+            times.iter().for_each(|&at| me.send(EntityId(1), LOOKAHEAD * at, at));
+            Vec::new()
+        })
+    };
+    let logs = WAYS.map(|(synchronisation, threads)| {
+        let routines = vec![talker(sent[0]), Routine::new(LOOKAHEAD, listener), talker(sent[1])];
+        let mut driver = Driver::start(routines, synchronisation, threads).unwrap();
+        [0, 2].into_iter().for_each(|talker| driver.connect(EntityId(talker), EntityId(1)));
+        driver.run_until(Time::ZERO + LOOKAHEAD * 100).unwrap();
+        driver.finalize().remove(1)
+    });
+    assert!(logs.iter().all(|log| *log == logs[0]));
+    logs[0].clone()
+}
+
+fn entry(me: &Mailbox<u32>, what: impl std::fmt::Debug) -> String {
+    format!("{} {what:?}", me.now().as_nanos() / LOOKAHEAD.as_nanos())
+}
+
+#[test]
+fn a_guard_takes_the_earliest_message_that_it_accepts_and_the_rest_stay_buffered() {
+    let log = listen([&[1, 4], &[3, 6]], |mut me| async move {
+        let even = me.receive_when(|number| number % 2 == 0).await;
+        let mut log = vec![entry(&me, even)];
+        let held = me.hold(LOOKAHEAD * 10).await;
+        log.push(entry(&me, (held, me.buffered())));
+        for _ in 0..4 {
+            let any = me.receive().await;
+            log.push(entry(&me, any));
+        }
+        log
+    });
+    assert_eq!(log, ["4 Ok(4)", "14 (Ok(()), 3)", "14 Ok(1)", "14 Ok(3)", "14 Ok(6)", "100 Err(Ended)"]);
+}
+
+#[test]
+fn a_timeout_yields_to_a_message_of_its_instant_from_any_sender_and_an_old_one_never_fires() {
+    let log = listen([&[5, 11], &[10]], |mut me| async move {
+        let mut log = Vec::new();
+        for timeout in [5, 5, 5, 9, 0] {
+            let outcome = me.receive_within(LOOKAHEAD * timeout, |_| true).await.unwrap();
+            log.push(entry(&me, outcome));
+        }
+        log
+    });
+    assert_eq!(log, ["5 Some(5)", "10 Some(10)", "11 Some(11)", "20 None", "20 None"]);
 }

@@ -13,7 +13,7 @@ use crate::scenario::faults::options::FaultKind;
 
 /// About the time of one hop, in seconds, on either MAC.
 const HOP: f64 = 0.005;
-const MOMENTS: [&str; 7] = ["entry", "exit", "request", "token_in_flight", "token_taken", "leader", "anywhere"];
+const MOMENTS: [&str; 7] = ["entry", "exit", "request", "token_in_flight", "token_taken", "leader", "fact"];
 
 pub(super) struct Marksman<'a> {
     nodes: u32,
@@ -36,6 +36,7 @@ fn moment(observation: &Observation) -> Option<(&'static str, NodeId, Option<Nod
         Event::TokenPassed { to, .. } => ("token_in_flight", node, Some(to)),
         Event::TokenTaken(_) => ("token_taken", node, None),
         Event::Leader(leader) => ("leader", leader.unwrap_or(node), Some(node).filter(|_| leader != Some(node))),
+        Event::Fact(_) => ("fact", node, None),
         _ => return None,
     })
 }

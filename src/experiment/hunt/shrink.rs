@@ -53,7 +53,9 @@ pub(super) fn shrink(lab: &Lab, finding: Finding) -> Finding {
     }
     shrinker.round_times();
     shrinker.cut_time();
-    OPTIONAL.into_iter().for_each(|key| drop(shrinker.attempt(shrinker.case().without(&[key]))));
+    for key in OPTIONAL {
+        shrinker.attempt(shrinker.case().without(&[key]));
+    }
     shrinker.best
 }
 

@@ -83,6 +83,7 @@ fn deed(Observation { event, .. }: &Observation) -> Option<String> {
         Event::Status { from: Status::Absent, .. } => "appears".into(),
         Event::Status { to: Status::RadioOff, .. } => "loses its radio".into(),
         Event::Status { .. } => "has its radio back".into(),
+        Event::Fact(fact) => format!("reports {fact:?}"),
         Event::Detail("note", fields) => format!("notes: {}", fields["text"].as_str()?),
         Event::Detail("send", fields) => {
             let to = fields["to"].as_u64().map_or("all".into(), |node| format!("node {node}"));

@@ -235,6 +235,12 @@ impl<A: Algorithm> Context<'_, A> {
         self.env.observe(Event::TokenDestroyed(token));
     }
 
+    /// Shows a fact to the algorithm's own [properties](super::Property). It also goes into the trace, and a hunt aims
+    /// faults at it.
+    pub fn report(&mut self, fact: impl Any + std::fmt::Debug + Send + Sync) {
+        self.env.observe(Event::Fact(crate::observe::Fact::new(fact)));
+    }
+
     /// Adds one to the metric `algorithm.<name>`.
     pub fn count(&mut self, name: &'static str) {
         self.env.recorder.tally(Tally::Algorithm, name, 1);

@@ -5,12 +5,15 @@
 mod context;
 mod host;
 mod profile;
+mod property;
 mod workload;
 
 pub use context::Context;
 pub(crate) use host::{AlgorithmModel, Hosted, Input, Lower};
 pub use profile::Profile;
 pub(crate) use profile::{Problem, Routes, Wires};
+pub(crate) use property::Inspector;
+pub use property::{Network, Property};
 pub(crate) use workload::{Load, ScriptedRequest, WorkloadOptions};
 
 pub use super::message::{Class, Message};

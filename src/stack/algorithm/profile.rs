@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::{Inspector, Property};
 use crate::kernel::time::Duration;
 
 #[derive(Clone, Debug)]
@@ -42,6 +43,7 @@ pub struct Profile {
     pub(crate) tokens: bool,
     pub(crate) survives_crashes: bool,
     pub(crate) wires: Option<Wires>,
+    pub(crate) properties: Vec<Arc<dyn Inspector>>,
     pub(crate) patience: Option<Duration>,
 }
 
@@ -56,6 +58,7 @@ impl Profile {
             tokens: false,
             survives_crashes: false,
             wires: None,
+            properties: Vec::new(),
             patience: None,
         }
     }
@@ -104,6 +107,12 @@ impl Profile {
     /// `checks.patience` follows from it.
     pub fn with_patience(self, patience: Duration) -> Profile {
         Profile { patience: Some(patience), ..self }
+    }
+
+    /// Adds a check of its own. Each run starts from a clone of `property`.
+    pub fn with_property(mut self, property: impl Property) -> Profile {
+        self.properties.push(Arc::new(property));
+        self
     }
 
     /// It claims to keep its promises through crashes and restarts, not only through partitions and loss.

@@ -1,0 +1,27 @@
+//! Runs one of an algorithm's own properties.
+
+use super::{Check, Findings, Judge, World};
+use crate::observe::{Event, Observation};
+use crate::stack::algorithm::Inspector;
+
+pub(super) struct Own {
+    pub property: Box<dyn Inspector>,
+    pub verdict: Option<Check>,
+}
+
+impl Judge for Own {
+    fn observe(&mut self, &Observation { node, ref event, .. }: &Observation, world: &World) {
+        match event {
+            Event::Fact(fact) if self.verdict.is_none() => {
+                self.verdict = self.property.observe(&world.view(), node, fact)
+            }
+            Event::Status { to, .. } if !to.is_running() => self.property.node_down(node),
+            _ => {}
+        }
+    }
+
+    fn conclude(self: Box<Self>, world: &World, findings: &mut Findings) {
+        let verdict = self.verdict.unwrap_or_else(|| self.property.conclude(&world.view()));
+        findings.checks.insert(self.property.name().into(), verdict);
+    }
+}
