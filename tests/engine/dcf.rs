@@ -90,10 +90,10 @@ fn stations_that_start_within_a_slot_collide_and_no_others_do() {
 #[test]
 fn a_frozen_backoff_resumes_with_the_slots_that_were_left() {
     let (xs, first) = ([0.0, 100.0, 400.0], [(0, 0, "broadcast", 100), (100, 1, "broadcast", 100)]);
-    let keys = "radio.sense_range = 350\nseed = 2";
-    let (idle, alone) = (50 + 1504 + 50, air(&xs, &first, keys).began(1, "data")[0]);
-    let slots = (alone - idle) / 20;
-    assert!(slots > 3, "the case needs a longer backoff");
+    let idle = 50 + 1504 + 50;
+    let undisturbed = |keys: String| ((air(&xs, &first, &keys).began(1, "data")[0] - idle) / 20, keys);
+    let mut backoffs = (1..20).map(|seed| undisturbed(format!("radio.sense_range = 350\nseed = {seed}")));
+    let (slots, keys) = &backoffs.find(|(slots, _)| *slots > 3).unwrap();
     // Node 2 cannot hear node 0, and goes on air in node 1's fourth slot.
     let interrupted = air(&xs, &[first[0], first[1], (idle + 3 * 20 - 50, 2, "broadcast", 100)], keys);
     assert_eq!(interrupted.began(1, "data"), [idle + 3 * 20 + 1504 + 50 + (slots - 3) * 20]);

@@ -5,6 +5,7 @@ mod cli;
 mod dcf;
 mod determinism;
 mod fidelity;
+mod fingerprints;
 mod inputs;
 mod kernel;
 mod movement;
