@@ -55,21 +55,18 @@ impl Router for HotPotato {
 
 terrane::options! {
     struct Patrol {
-        /// The time from one edge of the terrain to the other.
+        /// The time from one end of a node's beat to the other.
         crossing: Duration = Duration::from_secs(60) => Duration::from_secs(1)..;
     }
 }
 
 impl Mobility for Patrol {
     const NAME: &str = "patrol";
-    const ABOUT: &str = "Back and forth between the western and eastern edges";
+    const ABOUT: &str = "Back and forth between the starting point and its mirror image";
 
-    fn path(&self, Traveller { node, start, terrain, .. }: Traveller) -> Path {
-        let (crossing, edges) = (self.crossing, [terrain.west, terrain.east]);
-        Box::new((0..).map(move |leg: u32| {
-            let x = if leg == 0 { start.x } else { edges[(leg + node.0) as usize % 2] };
-            Waypoint { time: Time::ZERO + crossing * leg, point: Point { x, ..start } }
-        }))
+    fn path(&self, Traveller { start, terrain, .. }: Traveller) -> Path {
+        let (crossing, ends) = (self.crossing, [start, Point { x: terrain.west + terrain.east - start.x, ..start }]);
+        Box::new((0..).map(move |leg| Waypoint { time: Time::ZERO + crossing * leg, point: ends[leg as usize % 2] }))
     }
 }
 
