@@ -6,7 +6,7 @@ impl Registry {
     /// All that Terrane ships.
     pub fn standard() -> Registry {
         let registry =
-            Registry::built_in().with_mobility::<mobility::Still>().with_mobility::<mobility::RandomWaypoint>();
+            Registry::built_in().with_mobility::<mobility::Still>().with_mobility::<mobility::RandomWaypoint>().with_mobility::<mobility::glomosim::Waypoints>();
         algorithms::register(routers::register(registry))
     }
 }

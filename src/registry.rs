@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::algorithm::{Algorithm, AlgorithmModel, Setup};
-use crate::mobility::{ListedPaths, Mobility, Paths, Recorded};
+use crate::mobility::{ListedPaths, Mobility, Paths, Recorded, TraceOptions};
 use crate::options::{Invalid, Key, Table, keys};
 use crate::routing::{Router, RouterModel};
 use crate::stack::mac::{DcfOptions, IdealOptions, MacModel};
@@ -32,13 +32,6 @@ pub(crate) enum Motion {
     Listed(Recorded),
     /// The scenario reads the file.
     Trace(TraceOptions),
-}
-
-crate::options! {
-    pub(crate) struct TraceOptions {
-        /// An ns-2 movement file.
-        file: Option<String> = None;
-    }
 }
 
 /// The algorithms, routing protocols and mobility models that scenarios can name.

@@ -12,9 +12,13 @@ const SAMPLE: Duration = Duration::from_millis(100);
 
 /// The mean speed at which a node's mean distance from the others changes. Its cost is quadratic in the nodes.
 pub(crate) struct MobilityFactor {
+    movement: Movement,
     tracks: Vec<Track>,
-    start: Time,
     next: Time,
+    /// The nodes that existed at the last sample. A step in which they change is left out.
+    present: Vec<NodeId>,
+    /// The ordered pairs of each step, summed.
+    pairs: u64,
     /// Each node's summed distance from the others at the last sample.
     distances: Vec<f64>,
     change: f64,
@@ -22,12 +26,15 @@ pub(crate) struct MobilityFactor {
 
 impl MobilityFactor {
     pub fn new(movement: &Movement, start: Time) -> MobilityFactor {
-        MobilityFactor { tracks: movement.tracks(), start, next: start, distances: Vec::new(), change: 0.0 }
+        let (movement, tracks, present, distances) = (movement.clone(), movement.tracks(), Vec::new(), Vec::new());
+        MobilityFactor { movement, tracks, next: start, present, pairs: 0, distances, change: 0.0 }
     }
 
     pub fn sample_until(&mut self, end: Time) {
         while self.next <= end {
-            let points: Vec<_> = self.tracks.iter_mut().map(|track| track.position(self.next)).collect();
+            let nodes = NodeId::all(self.movement.nodes());
+            let present: Vec<_> = nodes.filter(|&node| self.movement.is_present(node, self.next)).collect();
+            let points: Vec<_> = present.iter().map(|node| self.tracks[node.index()].position(self.next)).collect();
             let mut sums = vec![0.0; points.len()];
             for (a, here) in points.iter().enumerate() {
                 let mut own = 0.0;
@@ -38,16 +45,18 @@ impl MobilityFactor {
                 }
                 sums[a] = own;
             }
-            self.change += sums.iter().zip(&self.distances).map(|(now, before)| (now - before).abs()).sum::<f64>();
-            self.distances = sums;
+            if present == self.present {
+                self.change += sums.iter().zip(&self.distances).map(|(now, before)| (now - before).abs()).sum::<f64>();
+                self.pairs += present.len() as u64 * present.len().saturating_sub(1) as u64;
+            }
+            (self.distances, self.present) = (sums, present);
             self.next += SAMPLE;
         }
     }
 
     /// In metres per second.
     pub fn value(&self) -> Option<f64> {
-        let nodes = self.tracks.len() as f64;
-        ratio(self.change, nodes * (nodes - 1.0) * (self.next - SAMPLE - self.start).as_secs_f64())
+        ratio(self.change, self.pairs as f64 * SAMPLE.as_secs_f64())
     }
 }
 

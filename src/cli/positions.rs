@@ -1,11 +1,25 @@
 //! `terrane positions`.
 
-use super::{Error, Source, Status, output, warn};
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{Error, Source, Status, output, tell};
+use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
-use crate::mobility::Track;
+use crate::mobility::{Leg, Movement};
 use crate::registry::Registry;
+use crate::results::inert;
+use crate::scenario::text::Text;
 use crate::scenario::{Document, InputError, files, import, limits};
-use crate::units::Quantity;
+use crate::space::{Point, Rect};
+use crate::units::{Metres, Quantity};
+
+/// ns-2 has no jump that is safe for a moving node, so one is written as a leg at this speed.
+const JUMP_SPEED: f64 = 1e9;
+/// Anything shorter is rounding.
+const LEAST_JUMP: f64 = 1e-4;
 
 #[derive(clap::Args)]
 #[command(mut_arg("file", |file| file.value_name("FILE").help("A scenario or a mobility trace")))]
@@ -13,8 +27,17 @@ pub(super) struct Arguments {
     #[command(flatten)]
     source: Source,
     /// The times, in seconds unless they have a unit
-    #[arg(long, required = true, value_name = "T[,T...]", value_delimiter = ',', value_parser = time, allow_hyphen_values = true)]
+    #[arg(long, required_unless_present = "ns2", value_name = "T[,T...]", value_delimiter = ',', value_parser = time, allow_hyphen_values = true)]
     at: Vec<Time>,
+    /// Add a column of the names that a SUMO trace gives the nodes
+    #[arg(long)]
+    names: bool,
+    /// Print the whole movement as an ns-2 movement file instead
+    #[arg(long, conflicts_with_all = ["at", "names"])]
+    ns2: bool,
+    /// Add this distance to every x and y
+    #[arg(long, value_name = "DISTANCE", default_value = "0", value_parser = Metres::parse, allow_hyphen_values = true)]
+    shift: Metres,
 }
 
 fn time(text: &str) -> Result<Time, String> {
@@ -22,38 +45,100 @@ fn time(text: &str) -> Result<Time, String> {
     (span <= limits::DURATION).then_some(Time::ZERO + span).ok_or("the limit is 365 days".into())
 }
 
-pub(super) fn run(Arguments { source, at }: &Arguments, registry: &Registry) -> Result<Status, Error> {
-    let path = &source.file;
-    let bytes = files::read_bytes(path, limits::INPUT_BYTES)
-        .map_err(|problem| InputError::in_file(path.display(), None, problem))?;
-    let mut tracks: Vec<Track> = if import::is_movement(&bytes) {
-        if source.seed.is_some() || !source.set.is_empty() {
-            return Err(InputError::in_file(
-                path.display(),
-                None,
-                "--seed and --set are for scenarios, and this is a trace",
-            )
-            .into());
+/// The file's scenario, or for a trace the least scenario that replays it; and whether it is a trace.
+fn document(path: &Path) -> Result<(Document, bool), InputError> {
+    let name = path.to_string_lossy();
+    let mut keys = json!({ "duration": "1 ns", "mobility": { "file": name } });
+    if path.is_file() {
+        let text = Text::of_file(path, limits::TRACE_BYTES).map_err(|error| error.in_file(&name))?;
+        if !import::is_movement(&text.head) {
+            return Ok((Document::load(path)?, false));
         }
-        let mut warnings = Vec::new();
-        let trace = import::movement(path, &bytes, &mut warnings)?;
-        warn(&warnings);
-        trace.paths.into_iter().map(|path| Track::new(Box::new(path.into_iter()))).collect()
     } else {
-        source.build(Document::of_file(path, &files::decode(&bytes))?, registry)?.movement.tracks()
-    };
-    let mut times = at.clone();
+        // A pipe can be read only once.
+        let text = files::read_text(path)?;
+        if !import::is_movement(&text) {
+            return Ok((Document::of_file(path, &text)?, false));
+        }
+        keys["files"][&*name] = text.into();
+    }
+    Ok((Document::of_value(keys, name, Path::new("")), true))
+}
+
+pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, Error> {
+    let (document, is_trace) = document(&arguments.source.file)?;
+    let scenario = arguments.source.build(document, registry)?;
+    let (movement, shift) = (&scenario.movement, Point::new(arguments.shift.0, arguments.shift.0));
+    if arguments.ns2 {
+        let end = movement.trace.as_ref().filter(|_| is_trace).map_or(scenario.end, |trace| trace.end().max(scenario.end));
+        output(|out| ns2(out, movement, end, shift))?;
+    } else {
+        output(|out| table(out, movement, arguments, shift))?;
+    }
+    Ok(Status::Done)
+}
+
+/// A node has no row for a time at which it is absent.
+fn table(out: &mut dyn Write, movement: &Movement, arguments: &Arguments, shift: Point) -> io::Result<()> {
+    let mut times = arguments.at.clone();
     times.sort_unstable();
     times.dedup();
-    output(|out| {
-        writeln!(out, "node,time_s,x,y")?;
-        for (node, track) in tracks.iter_mut().enumerate() {
-            for &time in &times {
-                let point = track.position(time);
-                writeln!(out, "{node},{},{:.6},{:.6}", time.as_secs_f64(), point.x, point.y)?;
+    writeln!(out, "node,time_s,x,y{}", if arguments.names { ",name" } else { "" })?;
+    for node in NodeId::all(movement.nodes()) {
+        let name = || movement.names().get(node.index()).map_or(node.to_string(), |name| inert(name));
+        let name = if arguments.names { format!(",\"{}\"", name().replace('"', "\"\"")) } else { String::new() };
+        let mut track = movement.track(node);
+        for &time in times.iter().filter(|time| movement.is_present(node, **time)) {
+            let Point { x, y, .. } = track.position(time) + shift;
+            writeln!(out, "{node},{},{x:.6},{y:.6}{name}", time.as_secs_f64())?;
+        }
+    }
+    Ok(())
+}
+
+fn ns2(out: &mut dyn Write, movement: &Movement, end: Time, shift: Point) -> io::Result<()> {
+    writeln!(out, "# {} nodes for {} s", movement.nodes(), end.as_secs_f64())?;
+    let (mut destinations, mut climbs) = (Rect::EMPTY, false);
+    for node in NodeId::all(movement.nodes()) {
+        let mut track = movement.track(node);
+        let mut here = track.position(Time::ZERO) + shift;
+        if let Some(name) = movement.names().get(node.index()) {
+            // In Tcl a backslash at its end would draw the next line into the comment.
+            writeln!(out, "# node {node} is {name:?}")?;
+        }
+        for (axis, value) in [("X_", here.x), ("Y_", here.y), ("Z_", here.z)] {
+            writeln!(out, "$node_({node}) set {axis} {value:.9}")?;
+        }
+        let mut head_for = |seconds: f64, to: Point, speed: f64| {
+            destinations = destinations.union(Rect::at(to));
+            writeln!(out, "$ns_ at {seconds:.9} \"$node_({node}) setdest {:.9} {:.9} {speed:.12}\"", to.x, to.y)
+        };
+        let legs = std::iter::successors(Some(track.leg(Time::ZERO)), |leg| (leg.end <= end).then(|| track.leg(leg.end)));
+        for leg @ Leg { start, velocity, .. } in legs {
+            let (from, mut departure) = (leg.from + shift, start.as_secs_f64());
+            climbs |= from.z != here.z || velocity.z != 0.0;
+            let jump = Point { z: from.z, ..here }.distance(from);
+            if jump > LEAST_JUMP {
+                head_for(departure, from, JUMP_SPEED)?;
+                departure += jump / JUMP_SPEED + 2e-9;
+            }
+            let speed = Point::new(velocity.x, velocity.y).distance(Point::default());
+            here = if speed > 0.0 { leg.position(leg.end) + shift } else { from };
+            if speed > 0.0 {
+                head_for(departure, here, speed)?;
             }
         }
-        Ok(())
-    })?;
-    Ok(Status::Done)
+    }
+    let least = destinations.west.min(destinations.south);
+    if least <= 0.0 {
+        let needed = (shift.x - least).floor() + 1.0;
+        tell(format_args!("warning: ns-2 stops at a destination whose x or y is 0 or less; add --shift {needed}"));
+    }
+    if climbs {
+        tell("warning: ns-2 nodes keep their height, so changes of z are left out");
+    }
+    if movement.trace.as_ref().is_some_and(|trace| !trace.absences.is_empty() || !trace.silences.is_empty()) {
+        tell("warning: ns-2 keeps every node on the air, also while the trace has it absent or switched off");
+    }
+    Ok(())
 }

@@ -1,15 +1,17 @@
 //! Where nodes are. Movement is a function of the seed or of a trace, so it is known ahead of the simulation.
 
+pub(crate) mod glomosim;
 mod placement;
 mod random_waypoint;
 mod recorded;
 mod track;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use placement::Placement;
 pub(crate) use random_waypoint::RandomWaypoint;
-pub(crate) use recorded::{ListedPaths, Recorded};
+pub(crate) use recorded::{Coordinates, ListedPaths, Recorded, TraceOptions};
 pub(crate) use track::{Leg, Track};
 
 use crate::id::{NodeId, Purpose};
@@ -97,11 +99,27 @@ pub(crate) struct Movement {
     pub settling: Settling,
     /// The first nodes, which stay where they start whatever the model.
     pub pinned: u32,
+    /// What the paths replay, if anything.
+    pub trace: Option<Arc<Recorded>>,
 }
 
 impl Movement {
     pub fn nodes(&self) -> u32 {
         self.starts.len() as u32
+    }
+
+    /// What a trace calls each node; empty if it has no names.
+    pub fn names(&self) -> &[String] {
+        self.trace.as_ref().map_or(&[], |trace| &trace.names)
+    }
+
+    /// The spans during which a trace says that the node does not exist, in order.
+    pub fn absences(&self, node: NodeId) -> impl Iterator<Item = Range<Time>> + Clone {
+        self.trace.as_ref().map_or(&[][..], |trace| trace.absences_of(node)).iter().map(|&(_, from, to)| from..to)
+    }
+
+    pub fn is_present(&self, node: NodeId, time: Time) -> bool {
+        !self.absences(node).any(|span| span.contains(&time))
     }
 
     pub fn track(&self, node: NodeId) -> Track {

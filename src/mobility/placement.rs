@@ -1,5 +1,6 @@
 //! Where nodes start.
 
+use super::glomosim;
 use crate::id::{NodeId, Purpose};
 use crate::space::{Point, Rect};
 
@@ -9,6 +10,10 @@ crate::choice! {
         Uniform = "uniform",
         /// Row by row, at the centres of nearly square cells.
         Grid = "grid",
+        /// GloMoSim's RANDOM.
+        GlomosimRandom = "glomosim-random",
+        /// GloMoSim's UNIFORM.
+        GlomosimUniform = "glomosim-uniform",
     }
 }
 
@@ -17,15 +22,18 @@ impl Placement {
     pub fn place(self, count: u32, terrain: Rect, seed: u64, attempt: u32) -> Vec<Point> {
         let columns = ((f64::from(count) * terrain.width() / terrain.height()).sqrt().ceil() as u32).clamp(1, count);
         let centre = |cell: u32, cells: u32| (f64::from(cell) + 0.5) / f64::from(cells);
-        let place = |node: NodeId| match self {
+        let nodes = NodeId::all(count);
+        match self {
             Placement::Uniform => {
-                let mut random = Purpose::Placement.stream_after(attempt, seed, node);
-                terrain.point(random.unit(), random.unit())
+                let streams = nodes.map(|node| Purpose::Placement.stream_after(attempt, seed, node));
+                streams.map(|mut random| terrain.point(random.unit(), random.unit())).collect()
             }
             Placement::Grid => {
-                terrain.point(centre(node.0 % columns, columns), centre(node.0 / columns, count.div_ceil(columns)))
+                let rows = count.div_ceil(columns);
+                nodes.map(|node| terrain.point(centre(node.0 % columns, columns), centre(node.0 / columns, rows))).collect()
             }
-        };
-        NodeId::all(count).map(place).collect()
+            Placement::GlomosimRandom => glomosim::anywhere(count, terrain, seed),
+            Placement::GlomosimUniform => glomosim::one_per_cell(count, terrain, seed),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Movement that was read from a file, or listed.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Paths, Traveller, Waypoint};
@@ -14,11 +15,89 @@ pub(crate) struct Recorded {
     pub paths: Vec<Vec<Waypoint>>,
     /// Spans during which a node's radio is off.
     pub silences: Vec<(NodeId, Time, Time)>,
-    /// Spans during which a node does not exist.
+    /// Spans during which a node does not exist, in order of node and time.
     pub absences: Vec<(NodeId, Time, Time)>,
+    /// By node, what the trace calls it; empty if it only numbers them.
+    pub names: Vec<String>,
+}
+
+crate::choice! {
+    pub(crate) enum Coordinates {
+        Metres = "metres",
+        /// x is the longitude and y the latitude.
+        Degrees = "degrees",
+    }
+}
+
+crate::options! {
+    pub(crate) struct TraceOptions {
+        /// Movement from ns-2, BonnMotion or SUMO (FCD), or a GloMoSim `mobility.in`; plain or gzip.
+        file: Option<String> = None;
+        /// The time in the trace that becomes time 0 of the run.
+        from: Duration = Duration::ZERO;
+        /// The time in the trace after which nodes stay as they are. Default: its end.
+        until: Option<Duration> = None;
+        /// What the x and y of an FCD file are. Default: told from the file.
+        coordinates: Option<Coordinates> = None;
+    }
+}
+
+impl TraceOptions {
+    pub fn window(&self) -> Range<Time> {
+        Time::ZERO + self.from..self.until.map_or(Time::NEVER, |until| Time::ZERO + until)
+    }
+}
+
+/// The part of a path within `window`, whose start becomes time 0.
+pub(super) fn cut(path: &[Waypoint], window: &Range<Time>) -> Vec<Waypoint> {
+    let after = |time: Time| path.partition_point(|waypoint| waypoint.time <= time);
+    let at = |time: Time| {
+        let (from, to) = (path[after(time).saturating_sub(1)], path[after(time).min(path.len() - 1)]);
+        let share = if to.time > from.time { (time - from.time).as_secs_f64() / (to.time - from.time).as_secs_f64() } else { 0.0 };
+        Waypoint { time, point: from.point + (to.point - from.point) * share }
+    };
+    let last = (after(window.end) < path.len()).then(|| at(window.end));
+    let inside = path[after(window.start)..after(window.end)].iter().copied();
+    let shift = |Waypoint { time, point }| Waypoint { time: Time::ZERO + (time - window.start), point };
+    [at(window.start)].into_iter().chain(inside).chain(last).map(shift).collect()
 }
 
 impl Recorded {
+    /// Keeps what happens within `window`, whose start becomes time 0.
+    pub fn cut(&mut self, window: &Range<Time>) {
+        if *window == (Time::ZERO..Time::NEVER) {
+            return;
+        }
+        self.paths.iter_mut().for_each(|path| *path = cut(path, window));
+        self.freeze_status(window.end);
+        let shift = |time: Time| if time == Time::NEVER { time } else { Time::ZERO + (time - window.start) };
+        for spans in [&mut self.silences, &mut self.absences] {
+            spans.retain_mut(|(_, from, to)| {
+                (*from, *to) = (shift(*from), shift(*to));
+                from < to
+            });
+        }
+    }
+
+    /// After `time`, no node comes or goes, and no radio is switched.
+    pub fn freeze_status(&mut self, time: Time) {
+        for spans in [&mut self.silences, &mut self.absences] {
+            spans.retain(|(_, from, _)| *from <= time);
+            spans.iter_mut().filter(|(_, _, to)| *to > time).for_each(|(_, _, to)| *to = Time::NEVER);
+        }
+    }
+
+    /// The spans during which one node does not exist, in order.
+    pub fn absences_of(&self, node: NodeId) -> &[(NodeId, Time, Time)] {
+        let rest = &self.absences[self.absences.partition_point(|span| span.0 < node)..];
+        &rest[..rest.iter().take_while(|span| span.0 == node).count()]
+    }
+
+    /// When the last node reaches its last waypoint.
+    pub fn end(&self) -> Time {
+        self.paths.iter().filter_map(|path| path.last()).map(|waypoint| waypoint.time).max().unwrap_or(Time::ZERO)
+    }
+
     pub fn bounds(&self) -> Rect {
         Rect::around(self.paths.iter().flatten().map(|waypoint| waypoint.point))
     }

@@ -71,6 +71,8 @@ pub(crate) struct RunFolder {
     path: PathBuf,
     trace: Option<AtomicFile>,
     several_resources: bool,
+    /// What a trace of movement calls each node, if anything.
+    names: Vec<String>,
 }
 
 impl RunFolder {
@@ -91,7 +93,8 @@ impl RunFolder {
         let file = AtomicFile::create(path.join(TRACE)).map_err(|error| refuse(error.to_string()))?;
         let problem = scenario.config.algorithm.as_ref().map(|algorithm| &algorithm.profile.problem);
         let several_resources = matches!(problem, Some(Problem::Mutex { resources: 2.., .. }));
-        Ok(RunFolder { path: path.to_owned(), trace: trace.then_some(file), several_resources })
+        let names = scenario.movement.names().to_vec();
+        Ok(RunFolder { path: path.to_owned(), trace: trace.then_some(file), several_resources, names })
     }
 
     pub fn is_tracing(&self) -> bool {
@@ -100,7 +103,12 @@ impl RunFolder {
 
     pub fn trace(&mut self, observations: &[Observation]) -> io::Result<()> {
         let Some(trace) = &mut self.trace else { return Ok(()) };
-        trace.append(|out| observations.iter().try_for_each(|o| writeln!(out, "{}", o.to_json(self.several_resources))))
+        let line = |observation: &Observation| {
+            let mut line = observation.to_json(self.several_resources);
+            self.names.get(observation.node.index()).into_iter().for_each(|name| line["node_name"] = (**name).into());
+            line
+        };
+        trace.append(|out| observations.iter().try_for_each(|observation| writeln!(out, "{}", line(observation))))
     }
 
     /// Fails rather than replace, unasked, a result that this one does not reproduce.
@@ -125,21 +133,27 @@ impl RunFolder {
         self.trace.map_or(Ok(()), AtomicFile::commit)?;
         let histograms = HistogramFile { format: 1, histograms: outcome.histograms.clone() };
         AtomicFile::write(self.path.join(HISTOGRAMS), |out| write_json(out, &histograms))?;
-        AtomicFile::write(self.path.join(NODES), |out| write_table(out, "node", &outcome.columns))?;
+        AtomicFile::write(self.path.join(NODES), |out| write_table(out, "node", &self.names, &outcome.columns))?;
         if !outcome.timeline.is_empty() {
-            AtomicFile::write(self.path.join(TIMELINE), |out| write_table(out, "interval", &outcome.timeline))?;
+            AtomicFile::write(self.path.join(TIMELINE), |out| write_table(out, "interval", &[], &outcome.timeline))?;
         }
         AtomicFile::write(self.path.join(SUMMARY), |out| write_json(out, &outcome.summary))
     }
 }
 
-/// The first column, `counter`, numbers the rows.
-fn write_table(out: &mut dyn Write, counter: &str, columns: &[(&str, Vec<Option<f64>>)]) -> io::Result<()> {
+/// The first column, `counter`, numbers the rows. Their `names`, if they have any, are the last.
+fn write_table(out: &mut dyn Write, counter: &str, names: &[String], columns: &[(&str, Vec<Option<f64>>)]) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
-    table.write_record([counter].into_iter().chain(columns.iter().map(|(name, _)| *name)))?;
+    let named = names.first().map(|_| "name");
+    table.write_record([counter].into_iter().chain(columns.iter().map(|(name, _)| *name)).chain(named))?;
     for row in 0..columns.first().map_or(0, |(_, values)| values.len()) {
         let cells = columns.iter().map(|(_, values)| values[row].map(|value| value.to_string()).unwrap_or_default());
-        table.write_record([row.to_string()].into_iter().chain(cells))?;
+        table.write_record([row.to_string()].into_iter().chain(cells).chain(names.get(row).map(|name| inert(name))))?;
     }
     table.flush()
+}
+
+/// Text that a spreadsheet will not take for a formula.
+pub(crate) fn inert(text: &str) -> String {
+    format!("{}{text}", if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" })
 }

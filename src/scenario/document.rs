@@ -32,9 +32,7 @@ impl Document {
     /// Reads a TOML or JSON file, or the scenario in a run's `summary.json`.
     pub fn load(path: impl AsRef<Path>) -> Result<Document, InputError> {
         let path = path.as_ref();
-        let bytes = files::read_bytes(path, limits::SCENARIO_BYTES);
-        let bytes = bytes.map_err(|problem| InputError::in_file(path.display(), None, problem))?;
-        Document::of_file(path, &files::decode(&bytes))
+        Document::of_file(path, &files::read_text(path)?)
     }
 
     pub(crate) fn of_file(path: &Path, text: &str) -> Result<Document, InputError> {
@@ -103,7 +101,7 @@ impl Document {
 
     pub(crate) fn set_value(&mut self, key: &str, value: Value) -> Result<(), InputError> {
         let refuse = |problem: String| InputError { key: Some(key.into()), ..InputError::in_flag("--set", problem) };
-        if key.split('.').count() > limits::KEY_DEPTH || key.split('.').any(|part| part.trim().is_empty()) {
+        if key.split('.').count() > limits::DEPTH || key.split('.').any(|part| part.trim().is_empty()) {
             return Err(refuse("expected a dotted key such as mobility.max_speed".into()));
         }
         let mut place = &mut self.value;

@@ -2,32 +2,18 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::limits;
+use super::text::{self, Text, Watched};
+use super::{InputError, limits};
 use crate::options::{Invalid, Setting, Table};
 
-pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
-    let read = || {
-        let (file, mut bytes) = (File::open(path)?, Vec::new());
-        let metadata = file.metadata()?;
-        // A pipe or a device does not say how much it holds.
-        let limit = if metadata.is_file() { limit } else { limit.min(limits::SCENARIO_BYTES) };
-        if metadata.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
-        }
-        Ok(bytes)
-    };
-    read().map_err(|error| format!("cannot read it: {error}"))
-}
-
-/// UTF-8, or what a byte-order mark says.
-pub(crate) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+/// A whole file, as text.
+pub(crate) fn read_text(path: &Path) -> Result<String, InputError> {
+    Text::of_file(path, limits::FILE_BYTES).and_then(Text::whole).map_err(|error| error.in_file(path.display()))
 }
 
 /// The files that one scenario names.
@@ -55,19 +41,41 @@ impl Files {
         self.folder.join(name)
     }
 
-    pub fn bytes(&self, name: &str) -> Result<Vec<u8>, String> {
-        if let Some(text) = self.embedded.get(name) {
-            return Ok(text.clone().into_bytes());
-        }
+    pub fn exists(&self, name: &str) -> bool {
+        self.embedded.contains_key(name) || self.path(name).is_file()
+    }
+
+    /// Has `read` read a file of at most `limit` bytes. The outer error is that it cannot be opened.
+    pub fn stream<T, E>(
+        &self,
+        name: &str,
+        limit: u64,
+        read: impl FnOnce(Text) -> Result<T, E>,
+    ) -> Result<Result<T, E>, String> {
         let path = self.path(name);
-        let bytes = read_bytes(&path, limits::INPUT_BYTES)
-            .map_err(|problem| format!("{}: {problem}; paths are relative to the scenario", path.display()))?;
-        self.hashes.borrow_mut().insert(name.into(), format!("{:x}", Sha256::digest(&bytes)));
-        Ok(bytes)
+        let refuse = |error: io::Error| {
+            let remedy = if error.kind() == io::ErrorKind::NotFound { "; paths are relative to the scenario" } else { "" };
+            format!("{}: cannot read it: {error}{remedy}", path.display())
+        };
+        if let Some(text) = self.embedded.get(name) {
+            return Text::new(text.as_bytes(), limit).map(read).map_err(refuse);
+        }
+        let mut digest = Sha256::new();
+        let mut bytes = Watched(text::open(&path, limit).map_err(refuse)?, |run: &[u8]| {
+            digest.update(run);
+            Ok(())
+        });
+        let outcome = Text::new(&mut bytes, limit).map(read).map_err(refuse)?;
+        if outcome.is_ok() {
+            io::copy(&mut bytes, &mut io::sink()).map_err(refuse)?;
+            self.hashes.borrow_mut().insert(name.into(), format!("{:x}", digest.finalize()));
+        }
+        Ok(outcome)
     }
 
     pub fn text(&self, name: &str) -> Result<String, String> {
-        self.bytes(name).map(|bytes| decode(&bytes).into_owned())
+        let text = self.stream(name, limits::FILE_BYTES, |text| text.whole())?;
+        text.map_err(|error| error.in_file(self.path(name).display()).to_string())
     }
 
     /// By the names that the scenario gave them.

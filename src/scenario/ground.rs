@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Fault, Reader, import, limits};
-use crate::mobility::{Movement, Paths, Placement, Recorded, Settling};
+use super::import::{self, Moves};
+use super::{Fault, Reader, limits, no_such_node};
+use crate::kernel::time::Time;
+use crate::mobility::{Movement, Paths, Placement, Recorded, Settling, TraceOptions, glomosim};
 use crate::options::{Invalid, Table};
-use crate::registry::{Motion, TraceOptions};
+use crate::registry::Motion;
 use crate::space::{FURTHEST, Point, Rect};
 use crate::topology::Reach;
 use crate::units::Metres;
@@ -28,7 +30,8 @@ crate::options! {
     pub(crate) struct NodeOptions {
         /// How many there are. Default: as many as the positions, the trace or the script's links have.
         count: Option<u32> = None => 1..=limits::NODES;
-        /// Where they start: `uniform` (the default) or `grid`.
+        /// Where they start: `uniform` (the default) or `grid`; or exactly where GloMoSim puts them for the same seed,
+        /// with `glomosim-random` or `glomosim-uniform`.
         placement: Option<Placement> = None;
         /// Instead of a placement: `[x, y]` or `[x, y, z]` in metres for each node.
         positions: Option<Vec<Point>> = None;
@@ -57,10 +60,25 @@ pub(super) fn read(
     if settling.return_time.is_some() {
         table.require("stop_at", settling.stop_at, "\"5 min\"")?;
     }
+    let mut last_moved = None;
     let (paths, trace) = match motion {
         Motion::Generated(paths) => (paths, None),
         Motion::Listed(paths) => replayed(paths),
-        Motion::Trace(options) => replayed(read_trace(&table, reader, options)?),
+        Motion::Trace(options) => match read_trace(&table, reader, &options)? {
+            Moves::Whole(mut trace) => {
+                settling.stop_at.into_iter().for_each(|stop| trace.freeze_status(Time::ZERO + stop));
+                let left = trace.absences.iter().filter(|span| span.2 == Time::NEVER).map(|span| span.1);
+                if left.clone().count() == trace.paths.len() && left.max().is_some_and(|last| last < reader.end) {
+                    let problem = format!("every node has left by {}; mobility.stop_at keeps them there", trace.end());
+                    reader.warnings.push(table.invalid("file", problem));
+                }
+                replayed(trace)
+            }
+            Moves::Onward(moves) => {
+                last_moved = moves.keys().next_back().copied();
+                (glomosim::onward(moves, options.window()), None)
+            }
+        },
     };
     root.close(table)?;
 
@@ -69,6 +87,9 @@ pub(super) fn read(
         nodes.resolve(trace.as_deref())
     })?;
     let count = nodes.count.unwrap_or(1);
+    if let Some(node) = last_moved.filter(|node| node.0 >= count) {
+        reader.warnings.push(Invalid::new("mobility.file", no_such_node(node, count) + ", so its lines have no effect"));
+    }
     let covered = trace
         .as_ref()
         .map(|trace| trace.bounds())
@@ -83,7 +104,8 @@ pub(super) fn read(
 
     let movement = |starts: Vec<Point>| {
         let paths: Paths = Arc::clone(&paths);
-        Movement { seed: reader.seed, terrain, starts: starts.into(), paths, settling: settling.clone(), pinned: 0 }
+        let (seed, settling, trace) = (reader.seed, settling.clone(), trace.clone());
+        Movement { seed, terrain, starts: starts.into(), paths, settling, pinned: 0, trace }
     };
     let attempts = if nodes.placement == Some(Placement::Uniform) { (MOST_NODES_DRAWN / count).max(1) } else { 1 };
     let place = |attempt| nodes.placement.map(|placement| placement.place(count, terrain, reader.seed, attempt));
@@ -99,10 +121,19 @@ fn replayed(trace: Recorded) -> (Paths, Option<Arc<Recorded>>) {
     (Arc::clone(&trace).replay(), Some(trace))
 }
 
-fn read_trace(table: &Table, reader: &mut Reader, options: TraceOptions) -> Result<Recorded, Fault> {
-    let name = table.require("file", options.file, "\"movement.ns2\"")?;
-    let bytes = reader.files.bytes(&name).map_err(|problem| table.invalid("file", problem))?;
-    Ok(import::movement(&reader.files.path(&name), &bytes, &mut reader.file_warnings)?)
+fn read_trace(table: &Table, reader: &mut Reader, options: &TraceOptions) -> Result<Moves, Fault> {
+    let name = table.require("file", options.file.as_ref(), "\"movement.ns2\"")?;
+    if options.window().is_empty() {
+        return Err(table.invalid("until", format!("it must be later than `from`, {}", options.from)).into());
+    }
+    let (files, refuse) = (&reader.files, |problem| table.invalid("file", problem));
+    let parameters = import::parameters_name(name).filter(|name| files.exists(name));
+    let parameters = parameters.map(|name| files.text(&name)).transpose().map_err(refuse)?;
+    let (path, mut doubts) = (files.path(name), Vec::new());
+    let moves = files.stream(name, limits::TRACE_BYTES, |text| import::movement(text, options, parameters.as_deref(), &mut doubts));
+    let moves = moves.map_err(refuse)?.map_err(|error| error.in_file(path.display()))?;
+    reader.file_warnings.extend(doubts.into_iter().map(|doubt| doubt.in_file(path.display())));
+    Ok(moves)
 }
 
 impl NodeOptions {

@@ -10,10 +10,17 @@ pub(crate) const REGIONS: u32 = 1024;
 pub(crate) const PACKETS_PER_S: f64 = 1e6;
 /// The largest UDP payload.
 pub(crate) const PACKET_BYTES: u32 = 65_507;
-pub(crate) const SCENARIO_BYTES: u64 = 256 << 20;
-pub(crate) const INPUT_BYTES: u64 = 4 << 30;
+/// Of a file that is read whole, once unpacked.
+pub(crate) const FILE_BYTES: u64 = 256 << 20;
+/// Of a movement trace, which is streamed.
+pub(crate) const TRACE_BYTES: u64 = 64 << 30;
+/// Beyond this many bytes, a gzip file may unpack to at most `EXPANSION` times its size. Traces reach about 20.
+pub(crate) const FREELY_UNPACKED: u64 = 8 << 20;
+pub(crate) const EXPANSION: u64 = 200;
+/// Of a line of a trace, or an XML element.
+pub(crate) const LINE_BYTES: u64 = 32 << 20;
 pub(crate) const FAULTS: usize = 100_000;
 /// Drawing a link or the sides of a partition looks at every node.
 pub(crate) const FAULTS_TIMES_NODES: u64 = 100_000_000;
-/// Of a dotted key.
-pub(crate) const KEY_DEPTH: usize = 16;
+/// Of a dotted key, and of XML elements.
+pub(crate) const DEPTH: usize = 16;

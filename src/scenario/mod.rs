@@ -11,6 +11,7 @@ pub(crate) mod partition;
 mod protocols;
 pub(crate) mod reference;
 mod script;
+pub(crate) mod text;
 mod traffic;
 mod transfers;
 

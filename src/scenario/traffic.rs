@@ -95,7 +95,7 @@ impl FlowOptions {
 
 /// The flows and the transfers, each sorted by source.
 pub(super) fn read(root: &mut Table, reader: &mut Reader, nodes: u32) -> Result<(Vec<Flow>, Transfers), Fault> {
-    let (mut table, mut flows) = (root.table("traffic")?, Vec::new());
+    let (mut table, mut flows, mut imported) = (root.table("traffic")?, Vec::new(), Vec::new());
     if table.peek("flows").is_some_and(Value::is_array) {
         table.list("flows", |_, table| {
             let options: FlowOptions = table.read()?;
@@ -107,18 +107,34 @@ pub(super) fn read(root: &mut Table, reader: &mut Reader, nodes: u32) -> Result<
     } else if let Some(name) = table.get::<String>("flows")? {
         let text = reader.files.text(&name).map_err(|problem| table.invalid("flows", problem))?;
         let path = reader.files.path(&name);
+        let traffic = import::traffic(&text).map_err(|error| error.in_file(path.display()))?;
+        let locate = |line| {
+            let path = &path;
+            move |invalid: Invalid| super::InputError::in_file(path.display(), Some(line), invalid)
+        };
         let mut idle = Vec::new();
-        for (line, options) in import::flows(&text).map_err(|error| error.in_file(path.display()))? {
-            let locate = |invalid: Invalid| super::InputError::in_file(path.display(), Some(line), invalid);
-            idle.extend(options.expand(reader, nodes, &mut flows).map_err(locate)?.map(locate));
+        for (line, options) in traffic.flows {
+            idle.extend(options.expand(reader, nodes, &mut flows).map_err(locate(line))?.map(locate(line)));
         }
+        for (line, options) in traffic.transfers {
+            let (transfer, doubt) = options.resolve(reader.end, nodes).map_err(locate(line))?;
+            imported.push(transfer);
+            idle.extend(doubt.map(locate(line)));
+        }
+        if let Some((segment, window)) = traffic.segment_and_window {
+            let given = table.take("tcp").unwrap_or_else(|| json!({}));
+            let mut tcp = json!({ "mss": segment, "receive_window": window.min(u16::MAX.into()) });
+            given.as_object().into_iter().flatten().for_each(|(key, value)| tcp[key] = value.clone());
+            table.suggest("tcp", if given.is_object() { tcp } else { given });
+        }
+        reader.file_warnings.extend(traffic.warnings.into_iter().map(|doubt| doubt.in_file(path.display())));
         if let [first, others @ ..] = &mut idle[..] {
             first.problem +=
                 &if others.is_empty() { String::new() } else { format!("; {} more send nothing", others.len()) };
             reader.file_warnings.push(first.clone());
         }
     }
-    let transfers = super::transfers::read(&mut table, reader, nodes)?;
+    let transfers = super::transfers::read(&mut table, reader, nodes, imported)?;
     root.close(table)?;
     flows.sort_by_key(|flow| flow.source);
     Ok((flows, transfers))

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Reader, known_node};
+use super::{Reader, no_such_node};
 use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
 use crate::options::{Invalid, Options, Setting, Table, keys};
@@ -56,35 +56,42 @@ crate::options! {
     }
 }
 
-fn transfer(number: usize, table: &mut Table, reader: &mut Reader, nodes: u32) -> Result<Transfer, Invalid> {
-    let options: TransferOptions = table.read()?;
-    table.reject_unknown(&[])?;
-    let source = known_node(table, "source", table.require("source", options.source, "0")?, nodes)?;
-    let destination = known_node(table, "destination", table.require("destination", options.destination, "1")?, nodes)?;
-    if source == destination {
-        return Err(table.invalid("destination", "it is the source; name another node"));
+impl TransferOptions {
+    /// The transfer, not yet numbered, and a warning if it will send nothing.
+    pub(super) fn resolve(self, end: Time, nodes: u32) -> Result<(Transfer, Option<Invalid>), Invalid> {
+        let known = |key: &str, node: Option<NodeId>| match node {
+            Some(node) if node.0 >= nodes => Err(Invalid::new(key, no_such_node(node, nodes))),
+            _ => node.ok_or_else(|| Invalid::new(key, "it is missing; give a node number")),
+        };
+        let (source, destination) = (known("source", self.source)?, known("destination", self.destination)?);
+        Invalid::unless(source != destination, "destination", "it is the source; name another node")?;
+        let (start, stop) = (Time::ZERO + self.start, self.stop.map_or(Time::NEVER, |stop| Time::ZERO + stop));
+        let mut writes: Vec<_> = match (self.bytes, self.writes) {
+            (Some(_), Some(_)) => return Err(Invalid::new("writes", "give only one of `bytes` and `writes`")),
+            (bytes, None) => vec![Write { at: start, bytes: bytes.unwrap_or(u64::MAX), reply: 0 }],
+            (None, Some(writes)) => writes
+                .iter()
+                .map(|write| Write { at: start + write.after, bytes: write.bytes, reply: write.reply })
+                .collect(),
+        };
+        writes.sort_by_key(|write| write.at);
+        let late = (start >= end).then(|| Invalid::new("start", "the transfer starts after the end of the run"));
+        let doubt = late.or((stop <= start).then(|| Invalid::new("stop", "the transfer stops before it starts")));
+        Ok((Transfer { number: 0, source, destination, start, stop, writes }, doubt))
     }
-    let (start, stop) = (Time::ZERO + options.start, options.stop.map_or(Time::NEVER, |stop| Time::ZERO + stop));
-    let mut writes: Vec<_> = match (options.bytes, options.writes) {
-        (Some(_), Some(_)) => return Err(table.invalid("writes", "give only one of `bytes` and `writes`")),
-        (bytes, None) => vec![Write { at: start, bytes: bytes.unwrap_or(u64::MAX), reply: 0 }],
-        (None, Some(writes)) => writes
-            .iter()
-            .map(|write| Write { at: start + write.after, bytes: write.bytes, reply: write.reply })
-            .collect(),
-    };
-    writes.sort_by_key(|write| write.at);
-    if start >= reader.end {
-        reader.warnings.push(table.invalid("start", "the transfer starts after the end of the run"));
-    } else if stop <= start {
-        reader.warnings.push(table.invalid("stop", "the transfer stops before it starts"));
-    }
-    Ok(Transfer { number, source, destination, start, stop, writes })
 }
 
-/// Takes its keys from the table `traffic`.
-pub(super) fn read(traffic: &mut Table, reader: &mut Reader, nodes: u32) -> Result<Transfers, Invalid> {
-    let mut list = traffic.list("transfers", |number, table| transfer(number, table, reader, nodes))?;
+/// Takes its keys from the table `traffic`. The transfers `imported` from a file are numbered after the listed ones.
+pub(super) fn read(traffic: &mut Table, reader: &mut Reader, nodes: u32, imported: Vec<Transfer>) -> Result<Transfers, Invalid> {
+    let mut list = traffic.list("transfers", |_, table| {
+        let options: TransferOptions = table.read()?;
+        table.reject_unknown(&[])?;
+        let (transfer, doubt) = options.resolve(reader.end, nodes).map_err(|invalid| table.locate(invalid))?;
+        reader.warnings.extend(doubt.map(|doubt| table.locate(doubt)));
+        Ok(transfer)
+    })?;
+    list.extend(imported);
+    list.iter_mut().enumerate().for_each(|(number, transfer)| transfer.number = number);
     list.sort_by_key(|transfer| transfer.source);
     if list.is_empty() && traffic.peek("tcp").is_some() {
         reader.warnings.push(traffic.invalid("tcp", "it has no effect without [[traffic.transfers]]"));

@@ -7,7 +7,7 @@ use super::Graph;
 use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
 use crate::mobility::{Leg, Movement, Track};
-use crate::space::{Index, Rect};
+use crate::space::{Index, Point, Rect};
 use crate::units::Metres;
 
 const INSTANT: Duration = Duration::from_nanos(1);
@@ -66,7 +66,7 @@ impl Contacts {
     pub fn advance(&mut self, end: Time) -> Vec<Contact> {
         let span = std::mem::replace(&mut self.now, end)..end;
         match &self.reach {
-            Reach::Disk(_, range) => of_tracks(&mut self.tracks, range.0, span),
+            Reach::Disk(movement, range) => of_tracks(movement, &mut self.tracks, range.0, span),
             Reach::Scripted { contacts, .. } => {
                 let [from, to] = [span.start, span.end].map(|time| contacts.partition_point(|c| c.time < time));
                 contacts[from..to].to_vec()
@@ -75,15 +75,22 @@ impl Contacts {
     }
 }
 
-fn of_tracks(tracks: &mut [Track], range: f64, span: Range<Time>) -> Vec<Contact> {
+fn of_tracks(movement: &Movement, tracks: &mut [Track], range: f64, span: Range<Time>) -> Vec<Contact> {
     // From an instant earlier, to know the state that each pair starts in.
     let before = span.start - INSTANT;
     let (mut legs, mut first_leg) = (Vec::with_capacity(tracks.len()), Vec::with_capacity(tracks.len() + 1));
-    let mut bounds: Vec<Rect> = Vec::with_capacity(tracks.len());
-    for track in tracks {
+    let (mut bounds, mut present): (Vec<Rect>, _) = (Vec::with_capacity(tracks.len()), Vec::with_capacity(tracks.len()));
+    for (node, track) in (0..).map(NodeId).zip(tracks) {
         first_leg.push(legs.len());
-        legs.extend(track.legs(before, span.end));
+        let absences = movement.absences(node);
+        if absences.clone().any(|absence| absence.start <= before && span.end <= absence.end) {
+            continue;
+        }
+        for &leg in track.legs(before, span.end) {
+            split(leg, absences.clone(), |part| legs.extend((part.end > before && part.start < span.end).then_some(part)));
+        }
         bounds.push(track.bounds(before, span.end));
+        present.push(node);
     }
     first_leg.push(legs.len());
     let legs_of = |node: NodeId| &legs[first_leg[node.index()]..first_leg[node.index() + 1]];
@@ -93,7 +100,7 @@ fn of_tracks(tracks: &mut [Track], range: f64, span: Range<Time>) -> Vec<Contact
     for (rect, &a) in index.rects().iter().zip(&nodes) {
         near.clear();
         index.near(rect, &mut near);
-        for (a, b) in near.iter().map(|&item| (NodeId(a), NodeId(nodes[item as usize]))).filter(|(a, b)| a < b) {
+        for (a, b) in near.iter().map(|&item| (present[a as usize], present[nodes[item as usize] as usize])).filter(|(a, b)| a < b) {
             let mut was_in_range = false;
             states(legs_of(a), legs_of(b), range, |time, in_range| {
                 if time < span.end && std::mem::replace(&mut was_in_range, in_range) != in_range && time >= span.start {
@@ -104,6 +111,22 @@ fn of_tracks(tracks: &mut [Track], range: f64, span: Range<Time>) -> Vec<Contact
     }
     contacts.sort_unstable();
     contacts
+}
+
+/// Cuts a leg where its node comes or goes. While absent the node is at no point, and so in nobody's range.
+fn split(leg: Leg, absences: impl Iterator<Item = Range<Time>>, mut part: impl FnMut(Leg)) {
+    let mut rest = leg;
+    for absence in absences.filter(|absence| absence.start < leg.end && leg.start < absence.end) {
+        let (start, end) = (absence.start.max(leg.start), absence.end.min(leg.end));
+        if rest.start < start {
+            part(Leg { end: start, ..rest });
+        }
+        part(Leg { start, end, from: Point::new(f64::NAN, f64::NAN), ..leg });
+        rest = Leg { start: end, from: leg.position(end), ..leg };
+    }
+    if rest.start < rest.end {
+        part(rest);
+    }
 }
 
 /// Reports, at strictly rising times, whether the two are in range from then on.
@@ -162,7 +185,7 @@ mod tests {
             starts,
             paths: Arc::new(move |t| model.path(t)),
             settling: Settling::default(),
-            pinned: 0,
+            pinned: 0, trace: None,
         }
     }
 

@@ -1,8 +1,10 @@
 //! ns-2 movement files, read as ns-2 would execute them.
 
+use super::{number, tcl};
 use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
 use crate::mobility::{Recorded, Waypoint};
+use crate::scenario::text::Text;
 use crate::scenario::{LineError, limits};
 use crate::space::{FURTHEST, Point};
 
@@ -32,15 +34,11 @@ struct Node {
     timed: Vec<(Time, Command)>,
 }
 
-pub(super) fn read(text: &str, warnings: &mut Vec<LineError>) -> Result<Recorded, LineError> {
+pub(super) fn read(text: Text, warnings: &mut Vec<LineError>) -> Result<Recorded, LineError> {
     let (mut nodes, mut sets_z) = (Vec::<Node>::new(), false);
-    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
-        for statement in line.split('#').next().unwrap_or_default().split(';') {
-            let Some((id, time, command)) =
-                parse(statement.trim()).map_err(|problem| LineError::at(number, problem))?
-            else {
-                continue;
-            };
+    text.lines(|_, line| {
+        for statement in line.split(';') {
+            let Some((id, time, command)) = parse(statement.trim())? else { continue };
             nodes.resize_with(nodes.len().max(id + 1), Node::default);
             let node = &mut nodes[id];
             node.mentioned = true;
@@ -50,7 +48,8 @@ pub(super) fn read(text: &str, warnings: &mut Vec<LineError>) -> Result<Recorded
                 _ => node.timed.push((time.unwrap_or(Time::ZERO), command)),
             }
         }
-    }
+        Ok(())
+    })?;
     if nodes.is_empty() {
         return Err(LineError::whole("it holds no movement; expected lines such as `$node_(0) set X_ 10`"));
     }
@@ -95,34 +94,14 @@ fn coordinate(point: &mut Point, axis: usize) -> &mut f64 {
 
 /// A node, a time and a command; or none for a statement that moves nothing.
 fn parse(statement: &str) -> Result<Option<(usize, Option<Time>, Command)>, String> {
-    let (mut time, mut command) = (None, statement);
-    if statement.starts_with("$ns") {
-        let (head, rest) = statement.split_once(['"', '{']).ok_or_else(|| not_movement(statement))?;
-        let [_, "at", at] = head.split_whitespace().collect::<Vec<_>>()[..] else {
-            return Err(not_movement(statement));
-        };
-        let seconds = number(at, f64::MAX)?;
-        if seconds < 0.0 {
-            return Err(format!("the time {at} is negative"));
-        }
-        time = Some(Time::ZERO + Duration::from_secs_f64(seconds).min(limits::DURATION * 100));
-        command = rest.strip_suffix(['"', '}']).ok_or("a quote is not closed, or text follows it")?;
-    }
-    if command.contains('"') {
-        return Err("there is a stray quote".into());
-    }
+    let (time, command) = tcl::scheduled(statement)?;
     let words: Vec<&str> = command.split_whitespace().collect();
-    let node = match words[..] {
+    let id = match words[..] {
         [] | ["set", "god_", ..] | ["$god_" | "$god", ..] => return Ok(None),
         // BonnMotion's DisasterArea switches routing agents.
         [agent, ..] if agent.contains("ragent") || agent.contains("rtagent") => return Ok(None),
-        [node, ..] => node.strip_prefix("$node").map(|rest| rest.trim_start_matches('_')),
+        [node, ..] => tcl::node(node)?.ok_or_else(|| not_movement(statement))?,
     };
-    let id = node.and_then(|node| node.strip_prefix('(')?.strip_suffix(')')?.parse::<u64>().ok());
-    let id = id.ok_or_else(|| not_movement(statement))?;
-    if id >= limits::NODES.into() {
-        return Err(format!("node {id} is beyond the limit of {} nodes", limits::NODES));
-    }
     let command = match words[1..] {
         ["set", axis @ ("X_" | "Y_" | "Z_"), value] => {
             Command::Set { axis: usize::from(axis.as_bytes()[0] - b'X'), value: number(value, FURTHEST)? }
@@ -138,7 +117,7 @@ fn parse(statement: &str) -> Result<Option<(usize, Option<Time>, Command)>, Stri
         ["switch", state @ ("ON" | "OFF")] => Command::Switch { on: state == "ON" },
         _ => return Err(not_movement(statement)),
     };
-    Ok(Some((id as usize, time, command)))
+    Ok(Some((id.index(), time, command)))
 }
 
 fn not_movement(statement: &str) -> String {
@@ -146,14 +125,6 @@ fn not_movement(statement: &str) -> String {
     format!(
         "`{shown}` is not an ns-2 `set` or `setdest` line; a Tcl program must be run to write its movement out first"
     )
-}
-
-fn number(word: &str, limit: f64) -> Result<f64, String> {
-    match word.parse::<f64>() {
-        Ok(number) if number.abs() <= limit => Ok(number),
-        Ok(number) if number.is_finite() => Err(format!("{word} is beyond the limit of {limit} m")),
-        _ => Err(format!("expected a finite number with a decimal point, found `{word}`")),
-    }
 }
 
 /// Turns departures into arrivals. Only the last waypoint can lie in the future.
@@ -204,6 +175,10 @@ impl Walker {
 mod tests {
     use super::*;
     use crate::mobility::Track;
+
+    fn read(text: &str, warnings: &mut Vec<LineError>) -> Result<Recorded, LineError> {
+        super::read(Text::new(text.as_bytes(), u64::MAX).unwrap(), warnings)
+    }
 
     fn positions(text: &str, node: usize, seconds: &[f64]) -> Vec<(f64, f64, f64)> {
         let path = read(text, &mut Vec::new()).unwrap().paths.swap_remove(node);

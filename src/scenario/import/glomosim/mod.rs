@@ -1,0 +1,4 @@
+//! GloMoSim's scenarios.
+
+pub(super) mod places;
+mod words;

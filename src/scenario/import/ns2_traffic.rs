@@ -1,0 +1,233 @@
+//! ns-2 traffic files, as `cbrgen.tcl` writes them and people edit them. The statements count, not the comments.
+
+use std::collections::BTreeMap;
+
+use super::{Traffic, number, tcl};
+use crate::id::NodeId;
+use crate::kernel::time::Time;
+use crate::scenario::LineError;
+use crate::scenario::text::contents;
+use crate::scenario::traffic::{End, FlowOptions};
+use crate::scenario::transfers::TransferOptions;
+
+/// An agent or an application. The defaults are ns-2's.
+struct Object<'a> {
+    line: usize,
+    class: Class,
+    node: Option<NodeId>,
+    /// The agent that an application is attached to.
+    agent: Option<&'a str>,
+    peer: Option<Peer<'a>>,
+    bytes: u32,
+    bits_per_s: f64,
+    random: bool,
+    most_packets: Option<u64>,
+    window: u32,
+    /// Starts and stops.
+    switches: Vec<(Time, bool)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Udp,
+    Tcp,
+    Sink,
+    Cbr,
+    Ftp,
+}
+
+#[derive(Clone, Copy)]
+enum Peer<'a> {
+    Agent(&'a str),
+    Node(NodeId),
+}
+
+impl Class {
+    fn named(name: &str) -> Result<Class, String> {
+        let short = ["Agent/", "Application/", "Traffic/", "Source/"].iter().fold(name, |n, p| n.trim_start_matches(p));
+        Ok(match short.split('/').next().unwrap_or_default() {
+            "UDP" => Class::Udp,
+            "TCP" => Class::Tcp,
+            "Null" | "LossMonitor" | "TCPSink" => Class::Sink,
+            "CBR" => Class::Cbr,
+            "FTP" => Class::Ftp,
+            _ => return Err(format!("Terrane has no {name:.60}; it has CBR over UDP and FTP over TCP")),
+        })
+    }
+}
+
+impl Object<'_> {
+    fn new(line: usize, class: &str) -> Result<Self, String> {
+        let class = Class::named(class)?;
+        let (bytes, switches) = (if class == Class::Cbr { 210 } else { 1000 }, Vec::new());
+        let (node, agent, peer, most_packets) = (None, None, None, None);
+        Ok(Object { line, class, node, agent, peer, bytes, bits_per_s: 448e3, random: false, most_packets, window: 20, switches })
+    }
+
+    /// Says whether the variable means anything here.
+    fn set(&mut self, variable: &str, value: &str) -> Result<bool, String> {
+        let count = || match number(value, f64::MAX)? {
+            count if count >= 1.0 && count.fract() == 0.0 => Ok(count),
+            _ => Err(format!("{variable} must be a whole number of at least 1")),
+        };
+        match variable {
+            "packetSize_" | "packet_size_" => self.bytes = count()? as u32,
+            // ns-2 turns it into a rate at once, by the size that was set so far.
+            "interval_" => self.bits_per_s = 8.0 * f64::from(self.bytes) / seconds(value)?,
+            "rate_" => self.bits_per_s = bits_per_second(value)?,
+            "random_" => self.random = !["0", "false"].contains(&value),
+            "maxpkts_" if self.class == Class::Cbr => self.most_packets = Some(count()? as u64),
+            "window_" => self.window = count()? as u32,
+            _ => return Ok(["fid_", "class_", "type_"].contains(&variable)),
+        }
+        Ok(true)
+    }
+}
+
+fn seconds(value: &str) -> Result<f64, String> {
+    let digits = value.trim_end_matches('s');
+    let (digits, scale) = prefixed(digits, &[('m', 1e-3), ('u', 1e-6)]);
+    number(digits, f64::MAX).map(|number| number * scale)
+}
+
+fn bits_per_second(value: &str) -> Result<f64, String> {
+    let (digits, unit) = prefixed(value.trim_end_matches("ps"), &[('b', 1.0), ('B', 8.0)]);
+    let (digits, scale) = prefixed(digits, &[('k', 1e3), ('K', 1e3), ('m', 1e6), ('M', 1e6), ('g', 1e9), ('G', 1e9)]);
+    number(digits, f64::MAX).map(|number| number * scale * unit)
+}
+
+/// Splits off a last letter that scales the number.
+fn prefixed<'a>(text: &'a str, letters: &[(char, f64)]) -> (&'a str, f64) {
+    letters.iter().find_map(|&(letter, scale)| Some((text.strip_suffix(letter)?, scale))).unwrap_or((text, 1.0))
+}
+
+#[derive(Default)]
+struct Script<'a> {
+    objects: Vec<Object<'a>>,
+    /// The place of the object that each variable holds.
+    variables: BTreeMap<&'a str, usize>,
+}
+
+impl<'a> Script<'a> {
+    fn place(&self, word: &str) -> Result<usize, String> {
+        let place = word.strip_prefix('$').and_then(|name| self.variables.get(name));
+        place.copied().ok_or_else(|| format!("`{word:.60}` has not been made by an earlier `set` line"))
+    }
+
+    fn object(&mut self, word: &str) -> Result<&mut Object<'a>, String> {
+        self.place(word).map(|place| &mut self.objects[place])
+    }
+
+    /// Says whether the statement has an effect.
+    fn execute(&mut self, line: usize, statement: &'a str) -> Result<bool, String> {
+        let (time, command) = tcl::scheduled(statement)?;
+        let words: Vec<_> = command.split(|c: char| c.is_whitespace() || "[]".contains(c)).filter(|w| !w.is_empty()).collect();
+        let foreign = || format!("`{statement:.80}` is not a line of an ns-2 traffic file; a Tcl program cannot be read");
+        let node = |word| tcl::node(word)?.ok_or_else(foreign);
+        let made = match (time, &words[..]) {
+            (_, []) => None,
+            (_, [word, ..]) if word.starts_with("$node") => return Ok(false),
+            (None, ["set", _, "new", class]) => Some(Object::new(line, class)?),
+            (None, ["set", _, "$ns_" | "$ns", "create-connection", class, from, _, to, ..]) => {
+                Some(Object { node: Some(node(from)?), peer: Some(Peer::Node(node(to)?)), ..Object::new(line, class)? })
+            }
+            (None, ["set", _, agent, "attach-source" | "attach-app", class]) => {
+                Some(Object { agent: Some(agent), ..Object::new(line, class)? })
+            }
+            (None, ["$ns_" | "$ns", "attach-agent", at, agent]) => {
+                self.object(agent)?.node = Some(node(at)?);
+                None
+            }
+            (None, ["$ns_" | "$ns", "connect", a, b]) => {
+                self.object(a)?.peer = Some(Peer::Agent(b));
+                self.object(b)?.peer = Some(Peer::Agent(a));
+                None
+            }
+            (None, [application, "attach-agent", agent]) => {
+                self.object(application)?.agent = Some(agent);
+                None
+            }
+            (None, [object, "set", variable, value]) if object.starts_with('$') => {
+                return self.object(object)?.set(variable, value);
+            }
+            (_, [application, switch @ ("start" | "stop")]) => {
+                self.object(application)?.switches.push((time.unwrap_or(Time::ZERO), *switch == "start"));
+                None
+            }
+            _ => return Err(foreign()),
+        };
+        if let Some(object) = made {
+            self.variables.insert(words[1], self.objects.len());
+            self.objects.push(object);
+        }
+        Ok(true)
+    }
+
+    fn add(&self, application: &Object, traffic: &mut Traffic) -> Result<(), String> {
+        // In old files one agent is both.
+        let agent = application.agent.map_or(Ok(application), |word| self.place(word).map(|p| &self.objects[p]))?;
+        let destination = match agent.peer.ok_or("its agent is connected to none; add a `$ns_ connect` line")? {
+            Peer::Node(node) => Some(node),
+            Peer::Agent(word) => self.objects[self.place(word)?].node,
+        };
+        let (source, destination) =
+            agent.node.zip(destination).ok_or("one of its agents is on no node; add a `$ns_ attach-agent` line")?;
+        let line = application.line;
+        let mut switches = application.switches.clone();
+        switches.sort_by_key(|switch| switch.0);
+        switches.dedup_by_key(|switch| switch.1);
+        for (place, (start, _)) in switches.iter().enumerate().filter(|(_, switch)| switch.1) {
+            let (start, stop) = (*start - Time::ZERO, switches.get(place + 1).map(|stop| stop.0 - Time::ZERO));
+            match (application.class, agent.class) {
+                (Class::Cbr, Class::Udp | Class::Cbr) => {
+                    let flow = FlowOptions {
+                        source: Some(End::Node(source)),
+                        destination: Some(End::Node(destination)),
+                        packets_per_s: application.bits_per_s / (8.0 * f64::from(application.bytes)),
+                        jitter: if application.random { 0.5 } else { 0.0 },
+                        packets: application.most_packets,
+                        bytes: application.bytes,
+                        start,
+                        stop,
+                    };
+                    traffic.flows.push((line, flow));
+                }
+                (Class::Ftp, Class::Tcp) => {
+                    let (source, destination) = (Some(source), Some(destination));
+                    traffic.transfers.push((line, TransferOptions { source, destination, start, stop, ..Default::default() }));
+                    let tcp = (agent.bytes, agent.bytes.saturating_mul(agent.window));
+                    if *traffic.segment_and_window.get_or_insert(tcp) != tcp {
+                        traffic.doubt(line, "all transfers have the packet size and window of the first");
+                    }
+                }
+                _ => return Err("Terrane has CBR over UDP and FTP over TCP, and this is neither".into()),
+            }
+        }
+        if application.class == Class::Cbr && application.bytes > agent.bytes {
+            traffic.doubt(line, "ns-2 splits a packet that exceeds its UDP agent's packetSize_; Terrane sends it whole");
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn read(text: &str) -> Result<Traffic, LineError> {
+    let (mut script, mut traffic) = (Script::default(), Traffic::default());
+    for (line, content) in contents(text) {
+        for statement in content.split(';') {
+            if !script.execute(line, statement.trim()).map_err(|problem| LineError::at(line, problem))? {
+                traffic.doubt(line, "commands to nodes, and settings such as this one, have no effect");
+            }
+        }
+    }
+    for object in &script.objects {
+        if !object.switches.is_empty() {
+            script.add(object, &mut traffic).map_err(|problem| LineError::at(object.line, problem))?;
+        } else if [Class::Cbr, Class::Ftp].contains(&object.class) && object.agent.is_some() {
+            traffic.doubt(object.line, "this source is never started");
+        }
+    }
+    if script.objects.is_empty() {
+        return Err(LineError::whole("it holds no traffic; expected lines such as `set udp_(0) [new Agent/UDP]`"));
+    }
+    Ok(traffic)
+}

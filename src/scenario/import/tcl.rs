@@ -1,0 +1,30 @@
+//! The little of Tcl that ns-2's movement and traffic files share.
+
+use super::{node_number, time};
+use crate::id::NodeId;
+use crate::kernel::time::Time;
+
+/// The time and the command of `$ns_ at 5 "command"`. Any other statement is returned as it is.
+pub(super) fn scheduled(statement: &str) -> Result<(Option<Time>, &str), String> {
+    let (head, rest) = statement.split_once(['"', '{']).unwrap_or((statement, ""));
+    let mut words = head.split_whitespace();
+    let (at, command) = match [words.next(), words.next(), words.next(), words.next()] {
+        [Some("$ns_" | "$ns"), Some("at"), Some(at), None] => {
+            (Some(time(at)?), rest.strip_suffix(['"', '}']).ok_or("a quote is not closed, or text follows it")?)
+        }
+        _ => (None, statement),
+    };
+    if command.contains(['\u{201c}', '\u{201d}']) {
+        Err("use straight quotes".into())
+    } else if command.contains('"') {
+        Err("there is a stray quote".into())
+    } else {
+        Ok((at, command))
+    }
+}
+
+/// The node that a word such as `$node_(7)` names, if it is one.
+pub(super) fn node(word: &str) -> Result<Option<NodeId>, String> {
+    let index = || word.strip_prefix("$node")?.trim_start_matches('_').strip_prefix('(')?.strip_suffix(')');
+    index().filter(|index| index.bytes().all(|byte| byte.is_ascii_digit())).map(node_number).transpose()
+}
