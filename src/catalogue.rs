@@ -5,8 +5,10 @@ use crate::{Registry, algorithms, mobility, routers};
 impl Registry {
     /// All that Terrane ships.
     pub fn standard() -> Registry {
-        let registry =
-            Registry::built_in().with_mobility::<mobility::Still>().with_mobility::<mobility::RandomWaypoint>().with_mobility::<mobility::glomosim::Waypoints>();
+        let registry = Registry::built_in()
+            .with_mobility::<mobility::Still>()
+            .with_mobility::<mobility::RandomWaypoint>()
+            .with_mobility::<mobility::glomosim::Waypoints>();
         algorithms::register(routers::register(registry))
     }
 }

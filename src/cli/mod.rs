@@ -108,7 +108,7 @@ fn output(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()
 /// A scenario, and changes to it.
 #[derive(Args)]
 struct Source {
-    /// A scenario in TOML or JSON, or a run's summary.json
+    /// A scenario in TOML or JSON, a GloMoSim config.in, or a run's summary.json
     #[arg(value_name = "SCENARIO")]
     file: PathBuf,
     /// Use this seed instead of the scenario's

@@ -70,7 +70,8 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, 
     let scenario = arguments.source.build(document, registry)?;
     let (movement, shift) = (&scenario.movement, Point::new(arguments.shift.0, arguments.shift.0));
     if arguments.ns2 {
-        let end = movement.trace.as_ref().filter(|_| is_trace).map_or(scenario.end, |trace| trace.end().max(scenario.end));
+        let end =
+            movement.trace.as_ref().filter(|_| is_trace).map_or(scenario.end, |trace| trace.end().max(scenario.end));
         output(|out| ns2(out, movement, end, shift))?;
     } else {
         output(|out| table(out, movement, arguments, shift))?;
@@ -113,7 +114,8 @@ fn ns2(out: &mut dyn Write, movement: &Movement, end: Time, shift: Point) -> io:
             destinations = destinations.union(Rect::at(to));
             writeln!(out, "$ns_ at {seconds:.9} \"$node_({node}) setdest {:.9} {:.9} {speed:.12}\"", to.x, to.y)
         };
-        let legs = std::iter::successors(Some(track.leg(Time::ZERO)), |leg| (leg.end <= end).then(|| track.leg(leg.end)));
+        let legs =
+            std::iter::successors(Some(track.leg(Time::ZERO)), |leg| (leg.end <= end).then(|| track.leg(leg.end)));
         for leg @ Leg { start, velocity, .. } in legs {
             let (from, mut departure) = (leg.from + shift, start.as_secs_f64());
             climbs |= from.z != here.z || velocity.z != 0.0;

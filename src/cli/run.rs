@@ -98,7 +98,8 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, 
     let scenario = arguments.source.load(registry)?;
     let lookahead = if arguments.lookahead == "static" { Lookahead::Static } else { Lookahead::Dynamic };
     let Arguments { threads, sync, epoch, .. } = *arguments;
-    let execution = Execution { threads, regions: arguments.regions.clone(), sync, lookahead, epoch };
+    let regions = arguments.regions.clone().or(scenario.regions.map(|(columns, rows)| Layout::Grid { columns, rows }));
+    let execution = Execution { threads, regions, sync, lookahead, epoch };
     execution.validate(&scenario)?;
     if sync == Some(Synchronisation::Sequential) && threads.is_some_and(|threads| threads > 1) {
         tell("warning: --sync sequential runs on one thread, whatever --threads says");

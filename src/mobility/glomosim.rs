@@ -44,14 +44,16 @@ pub(super) fn one_per_cell(count: u32, terrain: Rect, seed: u64) -> Vec<Point> {
     let columns = (((width - 1.0) / (width * height / f64::from(count)).sqrt()) as u32).saturating_add(1);
     let edge = (width / f64::from(columns)).min(height / f64::from(count.div_ceil(columns)));
     let mut within = |origin: f64, cell: u32| origin + (f64::from(cell) + random.unit()) * edge;
-    (0..count).map(|node| Point::new(within(terrain.west, node % columns), within(terrain.south, node / columns))).collect()
+    (0..count)
+        .map(|node| Point::new(within(terrain.west, node % columns), within(terrain.south, node / columns)))
+        .collect()
 }
 
 /// Each node goes from where it is placed through its listed points.
 pub(crate) fn onward(moves: BTreeMap<NodeId, Vec<Waypoint>>, window: Range<Time>) -> Paths {
     Arc::new(move |Traveller { node, start, .. }| {
         let placed = [Waypoint { time: Time::ZERO, point: start }];
-        let path = [&placed, moves.get(&node).map_or(&[][..], Vec::as_slice)].concat();
+        let path = [&placed[..], moves.get(&node).map_or(&[][..], Vec::as_slice)].concat();
         Box::new(recorded::cut(&path, &window).into_iter())
     })
 }

@@ -30,7 +30,9 @@ impl Placement {
             }
             Placement::Grid => {
                 let rows = count.div_ceil(columns);
-                nodes.map(|node| terrain.point(centre(node.0 % columns, columns), centre(node.0 / columns, rows))).collect()
+                nodes
+                    .map(|node| terrain.point(centre(node.0 % columns, columns), centre(node.0 / columns, rows)))
+                    .collect()
             }
             Placement::GlomosimRandom => glomosim::anywhere(count, terrain, seed),
             Placement::GlomosimUniform => glomosim::one_per_cell(count, terrain, seed),

@@ -53,7 +53,11 @@ pub(super) fn cut(path: &[Waypoint], window: &Range<Time>) -> Vec<Waypoint> {
     let after = |time: Time| path.partition_point(|waypoint| waypoint.time <= time);
     let at = |time: Time| {
         let (from, to) = (path[after(time).saturating_sub(1)], path[after(time).min(path.len() - 1)]);
-        let share = if to.time > from.time { (time - from.time).as_secs_f64() / (to.time - from.time).as_secs_f64() } else { 0.0 };
+        let share = if to.time > from.time {
+            (time - from.time).as_secs_f64() / (to.time - from.time).as_secs_f64()
+        } else {
+            0.0
+        };
         Waypoint { time, point: from.point + (to.point - from.point) * share }
     };
     let last = (after(window.end) < path.len()).then(|| at(window.end));

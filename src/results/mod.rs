@@ -1,14 +1,18 @@
 //! A run's folder. Each file appears whole or not at all, and `summary.json` appears last.
 
+mod glomo_stat;
+
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use glomo_stat::GlomoStat;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use crate::algorithm::Problem;
+use crate::kernel::time::{Duration, Time};
 use crate::observe::{Histograms, Observation};
 use crate::scenario::{InputError, Scenario};
 use crate::simulation::Outcome;
@@ -18,8 +22,9 @@ pub(crate) const HISTOGRAMS: &str = "histograms.json";
 pub(crate) const NODES: &str = "nodes.csv";
 pub(crate) const TIMELINE: &str = "timeline.csv";
 pub(crate) const TRACE: &str = "trace.jsonl";
+const GLOMO_STAT: &str = "glomo.stat";
 /// All that a run may write.
-const FILES: &[&str] = &[SUMMARY, HISTOGRAMS, NODES, TIMELINE, TRACE];
+const FILES: &[&str] = &[SUMMARY, HISTOGRAMS, NODES, TIMELINE, TRACE, GLOMO_STAT];
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct HistogramFile {
@@ -73,6 +78,7 @@ pub(crate) struct RunFolder {
     several_resources: bool,
     /// What a trace of movement calls each node, if anything.
     names: Vec<String>,
+    glomo_stat: Option<GlomoStat>,
 }
 
 impl RunFolder {
@@ -94,14 +100,16 @@ impl RunFolder {
         let problem = scenario.config.algorithm.as_ref().map(|algorithm| &algorithm.profile.problem);
         let several_resources = matches!(problem, Some(Problem::Mutex { resources: 2.., .. }));
         let names = scenario.movement.names().to_vec();
-        Ok(RunFolder { path: path.to_owned(), trace: trace.then_some(file), several_resources, names })
+        let glomo_stat = scenario.glomo_stat.then(|| GlomoStat::new(&scenario.config));
+        Ok(RunFolder { path: path.to_owned(), trace: trace.then_some(file), several_resources, names, glomo_stat })
     }
 
     pub fn is_tracing(&self) -> bool {
-        self.trace.is_some()
+        self.trace.is_some() || self.glomo_stat.is_some()
     }
 
     pub fn trace(&mut self, observations: &[Observation]) -> io::Result<()> {
+        self.glomo_stat.iter_mut().for_each(|stat| stat.follow(observations));
         let Some(trace) = &mut self.trace else { return Ok(()) };
         let line = |observation: &Observation| {
             let mut line = observation.to_json(self.several_resources);
@@ -137,12 +145,21 @@ impl RunFolder {
         if !outcome.timeline.is_empty() {
             AtomicFile::write(self.path.join(TIMELINE), |out| write_table(out, "interval", &[], &outcome.timeline))?;
         }
+        if let Some(stat) = &self.glomo_stat {
+            let end = Time::ZERO + Duration::from_secs_f64(outcome.summary.execution.simulated_s);
+            AtomicFile::write(self.path.join(GLOMO_STAT), |out| stat.write(out, end))?;
+        }
         AtomicFile::write(self.path.join(SUMMARY), |out| write_json(out, &outcome.summary))
     }
 }
 
 /// The first column, `counter`, numbers the rows. Their `names`, if they have any, are the last.
-fn write_table(out: &mut dyn Write, counter: &str, names: &[String], columns: &[(&str, Vec<Option<f64>>)]) -> io::Result<()> {
+fn write_table(
+    out: &mut dyn Write,
+    counter: &str,
+    names: &[String],
+    columns: &[(&str, Vec<Option<f64>>)],
+) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
     let named = names.first().map(|_| "name");
     table.write_record([counter].into_iter().chain(columns.iter().map(|(name, _)| *name)).chain(named))?;

@@ -28,12 +28,18 @@ impl Table {
     fn parse(text: &str, nodes: u32) -> Result<Table, String> {
         let mut routes = BTreeMap::new();
         for (number, line) in (1..).zip(text.lines()) {
-            let fields = line.split('#').next().unwrap_or_default().split([' ', '\t', ',']).filter(|f| !f.is_empty());
+            let fields = line
+                .split('#')
+                .next()
+                .unwrap_or_default()
+                .split(|c: char| c.is_whitespace() || ",;".contains(c))
+                .filter(|f| !f.is_empty());
             let ids: Option<Vec<_>> =
                 fields.map(|field| field.parse().ok().filter(|id| *id < nodes).map(NodeId)).collect();
             match ids.as_deref() {
                 Some([]) => {}
-                Some(&[node, destination, next_hop]) => {
+                // GloMoSim's files may name the interface, of which there is one.
+                Some(&[node, destination, next_hop] | &[node, destination, next_hop, NodeId(0)]) => {
                     if routes.insert((node, destination), next_hop).is_some_and(|earlier| earlier != next_hop) {
                         return Err(format!("line {number}: node {node} already has another route to {destination}"));
                     }

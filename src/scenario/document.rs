@@ -6,8 +6,21 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
+use super::import::glomosim::{self, Origins};
 use super::{InputError, files, limits};
 use crate::options::Invalid;
+
+/// When the first key is set anew in a translated scenario, the keys that the translation chose to go with it are dropped.
+const DISPLACED: [(&str, &[&str]); 8] = [
+    ("routing.protocol", &["routing"]),
+    ("mac.protocol", &["mac.rts_cts", "mac.short_retry_limit", "mac.long_retry_limit"]),
+    ("mobility.file", &["mobility"]),
+    ("nodes.placement", &["nodes.positions"]),
+    ("nodes.positions", &["nodes.placement"]),
+    ("radio.range", &["radio.rx_threshold", "radio.sense_threshold", "radio.cutoff", "radio.noise"]),
+    ("radio.sense_range", &["radio.sense_threshold", "radio.cutoff"]),
+    ("radio.standard", &["radio.data_rate", "radio.basic_rate"]),
+];
 
 /// The keys of a scenario, not yet checked. Change them with [`set`](Self::set), then make a
 /// [`Scenario`](super::Scenario) of them.
@@ -19,6 +32,8 @@ pub struct Document {
     origin: String,
     text: Arc<str>,
     overridden: Vec<String>,
+    /// Empty unless it was translated from GloMoSim's files.
+    pub(super) imported: Arc<Origins>,
 }
 
 /// No keys at all.
@@ -29,7 +44,7 @@ impl Default for Document {
 }
 
 impl Document {
-    /// Reads a TOML or JSON file, or the scenario in a run's `summary.json`.
+    /// Reads a TOML or JSON file, a GloMoSim `config.in`, or the scenario in a run's `summary.json`.
     pub fn load(path: impl AsRef<Path>) -> Result<Document, InputError> {
         let path = path.as_ref();
         Document::of_file(path, &files::read_text(path)?)
@@ -46,10 +61,15 @@ impl Document {
 
     /// A tree that was built in code or imported.
     pub(crate) fn of_value(value: Value, origin: impl Into<String>, folder: &Path) -> Document {
-        Document { value, folder: folder.to_owned(), origin: origin.into(), text: "".into(), overridden: Vec::new() }
+        let (text, overridden, imported) = Default::default();
+        Document { value, folder: folder.to_owned(), origin: origin.into(), text, overridden, imported }
     }
 
     fn parse_as(text: &str, origin: String, folder: &Path) -> Result<Document, InputError> {
+        if glomosim::is_config(text) {
+            let (value, origins) = glomosim::translate(text, &origin, folder)?;
+            return Ok(Document { imported: origins.into(), ..Document::of_value(value, origin, folder) });
+        }
         let value = if is_json(text) {
             serde_json::from_str(text).map_err(|error| InputError::in_file(&origin, Some(error.line()), error))?
         } else {
@@ -104,6 +124,9 @@ impl Document {
         if key.split('.').count() > limits::DEPTH || key.split('.').any(|part| part.trim().is_empty()) {
             return Err(refuse("expected a dotted key such as mobility.max_speed".into()));
         }
+        if !self.imported.lines.is_empty() {
+            self.displace(key, &value);
+        }
         let mut place = &mut self.value;
         for part in key.split('.').map(str::trim) {
             if place.is_null() {
@@ -123,15 +146,43 @@ impl Document {
         Ok(())
     }
 
+    fn displace(&mut self, key: &str, value: &Value) {
+        if self.imported.refusals.iter().any(|refusal| within(key, refusal.0)) {
+            Arc::make_mut(&mut self.imported).refusals.retain(|refusal| !within(key, refusal.0));
+        }
+        let Some((_, displaced)) = DISPLACED.iter().find(|row| row.0 == key) else { return };
+        let (name, own) = key.split_once('.').unwrap_or_default();
+        let table = self.value.get_mut(name).and_then(Value::as_object_mut);
+        if let Some(table) = table.filter(|table| table.get(own) != Some(value)) {
+            table.retain(|other, _| {
+                let other = format!("{name}.{other}");
+                self.overridden.contains(&other) || !displaced.iter().any(|outer| within(outer, &other))
+            });
+        }
+    }
+
     /// Says where a key's value came from.
     pub(crate) fn locate(&self, Invalid { key, problem }: Invalid) -> InputError {
-        let within =
-            |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|r| r.is_empty() || r.starts_with('.'));
         let (line, exact) = if is_json(&self.text) { json_line(&self.text, &key) } else { toml_line(&self.text, &key) };
         let set = self.overridden.iter().any(|set| within(set, &key) || !exact && within(&key, set));
+        let mut tables = std::iter::successors(Some(&*key), |key| Some(key.rsplit_once('.')?.0));
+        if let Some((file, line, theirs)) = tables.find_map(|key| self.imported.lines.get(key))
+            && !self.overridden.iter().any(|set| within(set, &key))
+        {
+            let key = if theirs.is_empty() {
+                key.rsplit('.').next().unwrap_or_default().into()
+            } else {
+                format!("{theirs} ({key})")
+            };
+            return InputError { origin: file.clone(), line: Some(*line), key: Some(key), problem };
+        }
         let (origin, line) = if set { ("--set".into(), None) } else { (self.origin.clone(), line) };
         InputError { origin, line, key: Some(key).filter(|key| !key.is_empty()), problem }
     }
+}
+
+fn within(outer: &str, inner: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 fn is_json(text: &str) -> bool {

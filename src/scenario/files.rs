@@ -54,7 +54,8 @@ impl Files {
     ) -> Result<Result<T, E>, String> {
         let path = self.path(name);
         let refuse = |error: io::Error| {
-            let remedy = if error.kind() == io::ErrorKind::NotFound { "; paths are relative to the scenario" } else { "" };
+            let remedy =
+                if error.kind() == io::ErrorKind::NotFound { "; paths are relative to the scenario" } else { "" };
             format!("{}: cannot read it: {error}{remedy}", path.display())
         };
         if let Some(text) = self.embedded.get(name) {

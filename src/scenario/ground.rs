@@ -88,7 +88,9 @@ pub(super) fn read(
     })?;
     let count = nodes.count.unwrap_or(1);
     if let Some(node) = last_moved.filter(|node| node.0 >= count) {
-        reader.warnings.push(Invalid::new("mobility.file", no_such_node(node, count) + ", so its lines have no effect"));
+        reader
+            .warnings
+            .push(Invalid::new("mobility.file", no_such_node(node, count) + ", so its lines have no effect"));
     }
     let covered = trace
         .as_ref()
@@ -130,7 +132,8 @@ fn read_trace(table: &Table, reader: &mut Reader, options: &TraceOptions) -> Res
     let parameters = import::parameters_name(name).filter(|name| files.exists(name));
     let parameters = parameters.map(|name| files.text(&name)).transpose().map_err(refuse)?;
     let (path, mut doubts) = (files.path(name), Vec::new());
-    let moves = files.stream(name, limits::TRACE_BYTES, |text| import::movement(text, options, parameters.as_deref(), &mut doubts));
+    let moves = files
+        .stream(name, limits::TRACE_BYTES, |text| import::movement(text, options, parameters.as_deref(), &mut doubts));
     let moves = moves.map_err(refuse)?.map_err(|error| error.in_file(path.display()))?;
     reader.file_warnings.extend(doubts.into_iter().map(|doubt| doubt.in_file(path.display())));
     Ok(moves)

@@ -24,3 +24,5 @@ pub(crate) const FAULTS: usize = 100_000;
 pub(crate) const FAULTS_TIMES_NODES: u64 = 100_000_000;
 /// Of a dotted key, and of XML elements.
 pub(crate) const DEPTH: usize = 16;
+/// Of all the TELNET sessions of an `app.conf`, at one a second.
+pub(crate) const KEYSTROKES: u64 = 100_000;

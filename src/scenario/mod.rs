@@ -69,6 +69,8 @@ crate::options! {
     pub(crate) struct TraceOptions {
         /// What `--trace` adds to the algorithm's events: any of `messages`, `traffic`, `routing`, `link` and `mac`.
         layers: Vec<Layer> = Vec::new();
+        /// Whether `--out` writes GloMoSim's application statistics to `glomo.stat`. It adds the layer `traffic`.
+        glomo_stat: bool = false;
     }
 }
 
@@ -106,6 +108,9 @@ pub struct Scenario {
     pub(crate) follows_graph: bool,
     pub(crate) mobility_factor: bool,
     pub(crate) trace_layers: Vec<Layer>,
+    pub(crate) glomo_stat: bool,
+    /// The columns and rows of regions that a GloMoSim scenario asks for.
+    pub(crate) regions: Option<(u32, u32)>,
     /// Every key, with defaults.
     pub(crate) filled: Value,
     /// What its paths are relative to, if it names any file.
@@ -156,6 +161,9 @@ impl Scenario {
     }
 
     fn read(document: &Document, registry: &Registry) -> Result<Scenario, Fault> {
+        if let Some((_, refusal)) = document.imported.refusals.first() {
+            return Err(refusal.clone().into());
+        }
         let mut whole = Table::new("", document.value.clone())?;
         let root = &mut whole;
         let run: RunOptions = root.read()?;
@@ -211,7 +219,8 @@ impl Scenario {
         let small = config.algorithm.is_some() && nodes <= 100 && duration <= Duration::from_secs(3 * 3600);
         let (metrics, mobility_factor) = root
             .section_with("metrics", |metrics: &mut MetricOptions| Ok(*metrics.mobility_factor.get_or_insert(small)))?;
-        let trace_layers = root.section::<TraceOptions>("trace")?.layers;
+        let TraceOptions { layers: mut trace_layers, glomo_stat } = root.section("trace")?;
+        trace_layers.extend(glomo_stat.then_some(Layer::Traffic));
         let survives_crashes = config.algorithm.as_ref().is_some_and(|algorithm| algorithm.profile.survives_crashes);
         let hunt = faults::read_hunt(root, config.mac.is_ideal(), survives_crashes)?;
         let input_folder =
@@ -223,13 +232,15 @@ impl Scenario {
             follows_graph: config.algorithm.is_some() || metrics.topology || mobility_factor,
             config: Arc::new(config),
             movement: ground.movement,
-            warnings: warnings.collect(),
+            warnings: document.imported.warnings.iter().cloned().chain(warnings).collect(),
             end,
             reach,
             checks,
             hunt,
             mobility_factor,
             trace_layers,
+            glomo_stat,
+            regions: document.imported.regions,
             filled,
             input_folder,
         })

@@ -87,7 +87,11 @@ pub(crate) fn sections(registry: &Registry) -> Vec<Section> {
             models(&registry.routers),
         ),
         plain("transport", "Reliable delivery for algorithms", keys::<TransportOptions>()),
-        list("traffic.flows", "UDP flows. `traffic.flows` may instead name a CSV file, or ns-2 traffic from `cbrgen.tcl`", keys::<FlowOptions>()),
+        list(
+            "traffic.flows",
+            "UDP flows. `traffic.flows` may instead name a CSV file, or ns-2 traffic from `cbrgen.tcl`",
+            keys::<FlowOptions>(),
+        ),
         list("traffic.transfers", "TCP transfers", keys::<TransferOptions>()),
         plain("traffic.tcp", "TCP NewReno, for the transfers", keys::<TcpOptions>()),
         family(

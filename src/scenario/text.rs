@@ -66,8 +66,10 @@ impl<'a> Text<'a> {
         let bytes = Watched(bytes, move |run: &[u8]| {
             unpacked += run.len() as u64;
             if unpacked > limits::FREELY_UNPACKED.max(packed.get() * limits::EXPANSION) {
-                let problem =
-                    format!("it unpacks to more than the limit of {} times its size; unpack it first", limits::EXPANSION);
+                let problem = format!(
+                    "it unpacks to more than the limit of {} times its size; unpack it first",
+                    limits::EXPANSION
+                );
                 return Err(io::Error::other(problem));
             }
             if unpacked > limit { Err(too_large(limit)) } else { Ok(()) }
@@ -83,6 +85,10 @@ impl<'a> Text<'a> {
 
     pub fn of_file(path: &Path, limit: u64) -> Result<Text<'a>, LineError> {
         open(path, limit).and_then(|file| Text::new(file, limit)).map_err(unreadable)
+    }
+
+    pub fn of_string(text: &'a str) -> Text<'a> {
+        Text { head: text[..text.floor_char_boundary(CHUNK)].into(), all: Box::new(text.as_bytes()) }
     }
 
     /// With every kind of line end as `\n`.

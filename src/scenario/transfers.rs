@@ -6,7 +6,7 @@ use super::{Reader, no_such_node};
 use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
 use crate::options::{Invalid, Options, Setting, Table, keys};
-use crate::stack::transport::tcp::{TcpOptions, Transfer, Transfers, Write};
+use crate::stack::transport::tcp::{Service, TcpOptions, Transfer, Transfers, Write};
 
 crate::options! {
     pub(crate) struct WriteOptions {
@@ -53,6 +53,8 @@ crate::options! {
         /// Instead of `bytes`, a list such as `[{ after = "2 s", bytes = 100, reply = 10 }]`. The source writes `bytes`
         /// that long `after` the start, and once the destination has read them it writes `reply` bytes back.
         writes: Option<Vec<WriteOptions>> = None;
+        /// What `glomo.stat` lists it as. Default: `generic-ftp`.
+        application: Option<Service> = None;
     }
 }
 
@@ -77,12 +79,18 @@ impl TransferOptions {
         writes.sort_by_key(|write| write.at);
         let late = (start >= end).then(|| Invalid::new("start", "the transfer starts after the end of the run"));
         let doubt = late.or((stop <= start).then(|| Invalid::new("stop", "the transfer stops before it starts")));
-        Ok((Transfer { number: 0, source, destination, start, stop, writes }, doubt))
+        let application = self.application.unwrap_or(Service::GenericFtp);
+        Ok((Transfer { number: 0, source, destination, start, stop, writes, application }, doubt))
     }
 }
 
 /// Takes its keys from the table `traffic`. The transfers `imported` from a file are numbered after the listed ones.
-pub(super) fn read(traffic: &mut Table, reader: &mut Reader, nodes: u32, imported: Vec<Transfer>) -> Result<Transfers, Invalid> {
+pub(super) fn read(
+    traffic: &mut Table,
+    reader: &mut Reader,
+    nodes: u32,
+    imported: Vec<Transfer>,
+) -> Result<Transfers, Invalid> {
     let mut list = traffic.list("transfers", |_, table| {
         let options: TransferOptions = table.read()?;
         table.reject_unknown(&[])?;

@@ -79,7 +79,8 @@ fn of_tracks(movement: &Movement, tracks: &mut [Track], range: f64, span: Range<
     // From an instant earlier, to know the state that each pair starts in.
     let before = span.start - INSTANT;
     let (mut legs, mut first_leg) = (Vec::with_capacity(tracks.len()), Vec::with_capacity(tracks.len() + 1));
-    let (mut bounds, mut present): (Vec<Rect>, _) = (Vec::with_capacity(tracks.len()), Vec::with_capacity(tracks.len()));
+    let (mut bounds, mut present): (Vec<Rect>, _) =
+        (Vec::with_capacity(tracks.len()), Vec::with_capacity(tracks.len()));
     for (node, track) in (0..).map(NodeId).zip(tracks) {
         first_leg.push(legs.len());
         let absences = movement.absences(node);
@@ -87,7 +88,9 @@ fn of_tracks(movement: &Movement, tracks: &mut [Track], range: f64, span: Range<
             continue;
         }
         for &leg in track.legs(before, span.end) {
-            split(leg, absences.clone(), |part| legs.extend((part.end > before && part.start < span.end).then_some(part)));
+            split(leg, absences.clone(), |part| {
+                legs.extend((part.end > before && part.start < span.end).then_some(part))
+            });
         }
         bounds.push(track.bounds(before, span.end));
         present.push(node);
@@ -100,7 +103,11 @@ fn of_tracks(movement: &Movement, tracks: &mut [Track], range: f64, span: Range<
     for (rect, &a) in index.rects().iter().zip(&nodes) {
         near.clear();
         index.near(rect, &mut near);
-        for (a, b) in near.iter().map(|&item| (present[a as usize], present[nodes[item as usize] as usize])).filter(|(a, b)| a < b) {
+        for (a, b) in near
+            .iter()
+            .map(|&item| (present[a as usize], present[nodes[item as usize] as usize]))
+            .filter(|(a, b)| a < b)
+        {
             let mut was_in_range = false;
             states(legs_of(a), legs_of(b), range, |time, in_range| {
                 if time < span.end && std::mem::replace(&mut was_in_range, in_range) != in_range && time >= span.start {
@@ -185,7 +192,8 @@ mod tests {
             starts,
             paths: Arc::new(move |t| model.path(t)),
             settling: Settling::default(),
-            pinned: 0, trace: None,
+            pinned: 0,
+            trace: None,
         }
     }
 

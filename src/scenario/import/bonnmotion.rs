@@ -65,7 +65,8 @@ pub(super) fn read(text: Text, parameters: Option<&str>, warnings: &mut Vec<Line
         fits(Shape { z: parameter("J") == Some("3D"), status: parameter("model") == Some("DisasterArea") })?
     } else {
         fits(Shape::default()).or_else(|error| {
-            let guess = "its numbers come in fours and are read as `t x y z`; if the last is a status, add the .params file";
+            let guess =
+                "its numbers come in fours and are read as `t x y z`; if the last is a status, add the .params file";
             warnings.push(LineError::whole(guess));
             fits(Shape { z: true, status: false }).map_err(|_| error)
         })?

@@ -177,7 +177,7 @@ mod tests {
     use crate::mobility::Track;
 
     fn read(text: &str, warnings: &mut Vec<LineError>) -> Result<Recorded, LineError> {
-        super::read(Text::new(text.as_bytes(), u64::MAX).unwrap(), warnings)
+        super::read(Text::of_string(text), warnings)
     }
 
     fn positions(text: &str, node: usize, seconds: &[f64]) -> Vec<(f64, f64, f64)> {

@@ -61,7 +61,19 @@ impl Object<'_> {
         let class = Class::named(class)?;
         let (bytes, switches) = (if class == Class::Cbr { 210 } else { 1000 }, Vec::new());
         let (node, agent, peer, most_packets) = (None, None, None, None);
-        Ok(Object { line, class, node, agent, peer, bytes, bits_per_s: 448e3, random: false, most_packets, window: 20, switches })
+        Ok(Object {
+            line,
+            class,
+            node,
+            agent,
+            peer,
+            bytes,
+            bits_per_s: 448e3,
+            random: false,
+            most_packets,
+            window: 20,
+            switches,
+        })
     }
 
     /// Says whether the variable means anything here.
@@ -121,8 +133,10 @@ impl<'a> Script<'a> {
     /// Says whether the statement has an effect.
     fn execute(&mut self, line: usize, statement: &'a str) -> Result<bool, String> {
         let (time, command) = tcl::scheduled(statement)?;
-        let words: Vec<_> = command.split(|c: char| c.is_whitespace() || "[]".contains(c)).filter(|w| !w.is_empty()).collect();
-        let foreign = || format!("`{statement:.80}` is not a line of an ns-2 traffic file; a Tcl program cannot be read");
+        let words: Vec<_> =
+            command.split(|c: char| c.is_whitespace() || "[]".contains(c)).filter(|w| !w.is_empty()).collect();
+        let foreign =
+            || format!("`{statement:.80}` is not a line of an ns-2 traffic file; a Tcl program cannot be read");
         let node = |word| tcl::node(word)?.ok_or_else(foreign);
         let made = match (time, &words[..]) {
             (_, []) => None,
@@ -194,7 +208,9 @@ impl<'a> Script<'a> {
                 }
                 (Class::Ftp, Class::Tcp) => {
                     let (source, destination) = (Some(source), Some(destination));
-                    traffic.transfers.push((line, TransferOptions { source, destination, start, stop, ..Default::default() }));
+                    traffic
+                        .transfers
+                        .push((line, TransferOptions { source, destination, start, stop, ..Default::default() }));
                     let tcp = (agent.bytes, agent.bytes.saturating_mul(agent.window));
                     if *traffic.segment_and_window.get_or_insert(tcp) != tcp {
                         traffic.doubt(line, "all transfers have the packet size and window of the first");
@@ -204,7 +220,8 @@ impl<'a> Script<'a> {
             }
         }
         if application.class == Class::Cbr && application.bytes > agent.bytes {
-            traffic.doubt(line, "ns-2 splits a packet that exceeds its UDP agent's packetSize_; Terrane sends it whole");
+            traffic
+                .doubt(line, "ns-2 splits a packet that exceeds its UDP agent's packetSize_; Terrane sends it whole");
         }
         Ok(())
     }

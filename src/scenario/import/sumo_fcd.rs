@@ -59,7 +59,9 @@ pub(super) fn read(text: Text, options: &TraceOptions) -> Result<Recorded, LineE
             Event::Start(element) | Event::Empty(element) => match (depth, element.name().0) {
                 (0, "fcd-export") => {}
                 (0, other) => {
-                    return Err(refuse(format!("expected <fcd-export>, from SUMO's --fcd-output, found <{other:.40}>")));
+                    return Err(refuse(format!(
+                        "expected <fcd-export>, from SUMO's --fcd-output, found <{other:.40}>"
+                    )));
                 }
                 (1, "timestep") if fleet.now.is_some_and(|now| now > window.end) => break,
                 (1, "timestep") => fleet.begin_step(element, window.start).map_err(refuse)?,
@@ -160,7 +162,8 @@ impl Fleet {
     }
 
     fn coordinates(&self, bounds: Rect, given: Option<Coordinates>) -> Result<Coordinates, String> {
-        let could_be_degrees = bounds.west.abs().max(bounds.east) <= 180.0 && bounds.south.abs().max(bounds.north) <= 90.0;
+        let could_be_degrees =
+            bounds.west.abs().max(bounds.east) <= 180.0 && bounds.south.abs().max(bounds.north) <= 90.0;
         let extent = bounds.width().max(bounds.height());
         match given {
             Some(Coordinates::Degrees) if !could_be_degrees => {
@@ -186,7 +189,10 @@ impl Fleet {
         });
         if self.vehicles.is_empty() {
             let whole = window == (Time::ZERO..Time::NEVER);
-            return Err(format!("it holds no vehicle{}", if whole { "" } else { " from mobility.from to mobility.until" }));
+            return Err(format!(
+                "it holds no vehicle{}",
+                if whole { "" } else { " from mobility.from to mobility.until" }
+            ));
         }
         let bounds = Rect::around(self.vehicles.iter().flat_map(|vehicle| &vehicle.path).map(|sample| sample.point));
         let coordinates = self.coordinates(bounds, options.coordinates)?;

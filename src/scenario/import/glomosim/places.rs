@@ -33,7 +33,10 @@ pub(super) fn positions(text: &str, nodes: u32) -> Result<Vec<Point>, LineError>
 }
 
 /// The times are those of arrival.
-pub(crate) fn movement(text: Text, warnings: &mut Vec<LineError>) -> Result<BTreeMap<NodeId, Vec<Waypoint>>, LineError> {
+pub(crate) fn movement(
+    text: Text,
+    warnings: &mut Vec<LineError>,
+) -> Result<BTreeMap<NodeId, Vec<Waypoint>>, LineError> {
     let (mut paths, mut at_zero, mut misread) = (BTreeMap::<_, Vec<Waypoint>>::new(), None, None);
     text.lines(|line, content| {
         let (node, time, point) = record(content)?;

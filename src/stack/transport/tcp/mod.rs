@@ -15,7 +15,7 @@ use connection::{Connection, Output};
 pub(crate) use segment::Segment;
 use serde_json::{Value, json};
 use transfer::Application;
-pub(crate) use transfer::{Transfer, Write};
+pub(crate) use transfer::{Service, Transfer, Write};
 
 use crate::kernel::random::keyed;
 use crate::kernel::time::{Duration, Time};

@@ -13,6 +13,15 @@ pub(crate) struct Write {
     pub reply: u64,
 }
 
+crate::choice! {
+    /// What `glomo.stat` calls a transfer.
+    pub(crate) enum Service {
+        Ftp = "ftp",
+        GenericFtp = "generic-ftp",
+        Telnet = "telnet",
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Transfer {
     /// Its place in the scenario's list.
@@ -24,6 +33,7 @@ pub(crate) struct Transfer {
     pub stop: Time,
     /// In order of time.
     pub writes: Vec<Write>,
+    pub application: Service,
 }
 
 /// How far one end has got through the writes.
