@@ -4,6 +4,7 @@
 //! - [`Scenario`] and [`run`] do from code what `terrane run` does.
 //! - [`algorithm`] is for writing your own algorithm, and [`testing`] for testing it on scripted cases.
 //! - [`routing`] and [`mobility`] are for your own protocols and movement.
+//! - [`Estimate`] and [`chart`] are for your own analysis of a sweep.
 //! - [`kernel`] is the general simulation kernel underneath.
 
 mod algorithms;
@@ -21,6 +22,7 @@ mod options;
 mod radio;
 mod region;
 mod registry;
+mod report;
 mod results;
 mod routers;
 mod scenario;
@@ -33,6 +35,7 @@ mod units;
 
 pub use checks::{Check, Verdict};
 pub use experiment::hunt::{CaseSize, Counterexample, Hunt, HuntReport};
+pub use experiment::statistics::Estimate;
 pub use id::NodeId;
 pub use kernel::random::Random;
 pub use kernel::time::{Duration, Time};
@@ -40,6 +43,7 @@ pub use observe::Percentiles;
 pub use options::{Invalid, Options, Setting};
 pub use region::Lookahead;
 pub use registry::Registry;
+pub use report::chart;
 pub use scenario::{Document, InputError, Scenario};
 pub use simulation::{Execution, ExecutionReport, Layout, RegionEffort, RunError, Summary, run};
 pub use space::{Point, Rect};

@@ -8,12 +8,14 @@ mod mutex_metrics;
 mod own;
 mod safety;
 mod service;
+mod shape;
 mod tokens;
 mod world;
 
 pub(crate) use findings::{Findings, ratio};
 pub(crate) use impact::Impact;
 pub(crate) use mobility::{LinkChangeRate, MobilityFactor};
+pub(crate) use shape::Shape;
 use world::World;
 
 use crate::kernel::time::{Duration, Time};

@@ -1,7 +1,9 @@
 //! `terrane check`.
 
-use super::{Error, Source, Status, output};
+use super::{Error, Source, Status, output, warn};
+use crate::experiment::sweep::Experiment;
 use crate::registry::Registry;
+use crate::scenario::Document;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -10,7 +12,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, Error> {
-    let scenario = arguments.source.load(registry)?;
+    let document = Document::load(&arguments.source.file)?;
+    if Experiment::recognises(&document) {
+        return experiment(&Experiment::new(&arguments.source.change(document)?, None, registry)?);
+    }
+    let scenario = arguments.source.build(document, registry)?;
     let ranges = scenario.config.channel.ranges;
     output(|out| {
         writeln!(
@@ -20,5 +26,14 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, 
         )?;
         write!(out, "{}", scenario.to_toml())
     })?;
+    Ok(Status::Done)
+}
+
+fn experiment(experiment: &Experiment) -> Result<Status, Error> {
+    warn(&experiment.warnings);
+    let points = &experiment.plan.points;
+    let runs: u64 = points.iter().map(|point| point.seeds).sum();
+    let more = if experiment.plan.until.is_some() { ", and those that [until] adds" } else { "" };
+    output(|out| write!(out, "# {} point(s), {runs} run(s){more}.\n{}", points.len(), experiment.to_toml()))?;
     Ok(Status::Done)
 }

@@ -7,7 +7,9 @@ mod list;
 mod positions;
 mod print;
 mod progress;
+mod report;
 mod run;
+mod sweep;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -15,6 +17,7 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::experiment::sweep::Experiment;
 use crate::registry::Registry;
 use crate::scenario::{Document, InputError, Scenario};
 
@@ -32,6 +35,12 @@ struct Cli {
 enum Command {
     /// Run a scenario and print its metrics, latencies and verdicts
     Run(run::Arguments),
+    /// Run a grid of settings times seeds, and write tables with confidence intervals
+    Sweep(sweep::Arguments),
+    #[command(hide = true)]
+    SweepTask(sweep::TaskArguments),
+    /// Write DIR/report.html again, for a run or a sweep
+    Report(report::Arguments),
     /// Search many seeds and faults for a violation, and shrink it
     Hunt(hunt::Arguments),
     /// Write a commented scenario to start from, or a crate for your own algorithm
@@ -69,6 +78,9 @@ pub fn main(registry: Registry) -> ExitCode {
     let command = Cli::parse().command;
     let execute = || match command {
         Command::Run(arguments) => run::run(&arguments, &registry),
+        Command::Sweep(arguments) => sweep::run(&arguments, &registry),
+        Command::SweepTask(arguments) => sweep::task(&arguments, &registry),
+        Command::Report(arguments) => report::run(&arguments),
         Command::Hunt(arguments) => hunt::run(&arguments, &registry),
         Command::Init(arguments) => init::run(&arguments),
         Command::Check(arguments) => check::run(&arguments, &registry),
@@ -132,6 +144,10 @@ impl Source {
 
     /// Checks the changed document, and prints its warnings.
     fn build(&self, document: Document, registry: &Registry) -> Result<Scenario, InputError> {
+        if Experiment::recognises(&document) {
+            let problem = "this is an experiment; give it to `terrane sweep`, or give the scenario that it names";
+            return Err(InputError::in_file(self.file.display(), None, problem));
+        }
         Scenario::new(&self.change(document)?, registry).inspect(|scenario| warn(scenario.warnings()))
     }
 
@@ -147,10 +163,14 @@ impl Source {
     }
 }
 
+/// This program, as it was called.
+fn program() -> String {
+    std::env::args_os().next().map_or("terrane".into(), |name| name.to_string_lossy().into_owned())
+}
+
 /// This program, as it was called, with other arguments.
 fn shell_command<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
-    let program = std::env::args_os().next().map_or("terrane".into(), |name| name.to_string_lossy().into_owned());
-    [quote(&program)].into_iter().chain(arguments.into_iter().map(quote)).collect::<Vec<_>>().join(" ")
+    [quote(&program())].into_iter().chain(arguments.into_iter().map(quote)).collect::<Vec<_>>().join(" ")
 }
 
 fn quote(word: &str) -> String {

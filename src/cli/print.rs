@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde_json::Value;
 
 use crate::checks::Verdict;
+use crate::report::units::{number, seconds};
 use crate::scenario::Scenario;
 use crate::simulation::{ExecutionReport, Summary};
 
@@ -94,10 +95,10 @@ fn heading(out: &mut dyn Write, scenario: &Scenario, summary: &Summary) -> io::R
     writeln!(out)
 }
 
-/// Groups in which nothing happened are left out; `--json` has them all.
+/// Sizes, and groups in which nothing happened, are left out; `--json` has them all.
 fn metrics(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     let group = |name: &str| name.split('.').next().unwrap_or_default().to_owned();
-    let mut all: Vec<(&String, &Value)> = summary.metrics.iter().collect();
+    let mut all: Vec<(&String, &Value)> = summary.metrics.iter().filter(|m| group(m.0) != "message_bytes").collect();
     all.sort_by_key(|(name, _)| LEADING.iter().position(|leading| *leading == group(name)).unwrap_or(LEADING.len()));
     let is_something = |value: &Value| value.as_f64().is_some_and(|value| value != 0.0);
     writeln!(out, "\nMetrics")?;
@@ -128,19 +129,4 @@ fn latencies(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
         writeln!(out, "  {name:<24}{}", row([brief.count.to_string(), a, b, c, d, e, f]))?;
     }
     Ok(())
-}
-
-/// Whole numbers in full, others to four significant digits.
-pub(super) fn number(value: f64) -> String {
-    let decimals = if value.fract() == 0.0 { 0.0 } else { (3.0 - libm::log10(value.abs()).floor()).clamp(0.0, 12.0) };
-    format!("{value:.*}", decimals as usize)
-}
-
-pub(super) fn seconds(value: f64) -> String {
-    let (scaled, unit) = match value {
-        0.0 | 1.0.. => (value, "s"),
-        0.001.. => (value * 1e3, "ms"),
-        _ => (value * 1e6, "us"),
-    };
-    format!("{} {unit}", number(scaled))
 }

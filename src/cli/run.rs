@@ -12,8 +12,9 @@ use super::{Error, Source, Status, output, print, tell};
 use crate::kernel::Synchronisation;
 use crate::kernel::time::{Duration, Time};
 use crate::observe::Observation;
-use crate::region::Lookahead;
+use crate::region::{Cut, Lookahead};
 use crate::registry::Registry;
+use crate::report;
 use crate::results::{RunFolder, write_json};
 use crate::simulation::{Execution, Layout, RunError, Spectator, simulate};
 use crate::units::Quantity;
@@ -27,7 +28,7 @@ pub(super) struct Arguments {
     /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
-    /// Write the summary, the histograms and the per-node table to this folder
+    /// Write the summary, the histograms, the per-node table and report.html to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Also write DIR/trace.jsonl; the key trace.layers adds lower layers
@@ -86,7 +87,11 @@ impl Spectator for Console {
 
     fn epoch(&mut self, now: Time, observations: &[Observation]) -> io::Result<()> {
         self.progress.reach(now.as_nanos());
-        self.folder.as_mut().map_or(Ok(()), |folder| folder.trace(observations))
+        self.folder.as_mut().map_or(Ok(()), |folder| folder.follow(now, observations))
+    }
+
+    fn borders(&mut self, since: Time, cut: &Cut) {
+        self.folder.iter_mut().for_each(|folder| folder.note_borders(since, cut));
     }
 
     fn interrupt(&self) -> Arc<AtomicBool> {
@@ -95,7 +100,7 @@ impl Spectator for Console {
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, Error> {
-    let scenario = arguments.source.load(registry)?;
+    let mut scenario = arguments.source.load(registry)?;
     let lookahead = if arguments.lookahead == "static" { Lookahead::Static } else { Lookahead::Dynamic };
     let Arguments { threads, sync, epoch, .. } = *arguments;
     let regions = arguments.regions.clone().or(scenario.regions.map(|(columns, rows)| Layout::Grid { columns, rows }));
@@ -120,7 +125,10 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, 
     outcome.summary.execution.replay = Some(replay);
     let summary = &outcome.summary;
     // The folder first, in case the reader of the output is gone; and the output even if the folder fails.
-    let written = console.folder.map_or(Ok(()), |folder| folder.write(&outcome, arguments.force));
+    let written = console.folder.zip(arguments.out.as_ref()).map_or(Ok(()), |(folder, path)| {
+        let saved = folder.write((&mut scenario, &execution), &outcome, arguments.force, &console.interrupt)?;
+        report::write_run(path, &saved)
+    });
     output(|out| if arguments.json { write_json(out, summary) } else { print::summary(out, &scenario, summary) })?;
     if summary.partial {
         tell(format_args!(

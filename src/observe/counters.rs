@@ -51,6 +51,8 @@ crate::choice! {
     pub(crate) enum Tally {
         /// By message name: sent end to end.
         Messages = "messages",
+        /// By message name: their bytes, without headers.
+        MessageBytes = "message_bytes",
         /// By message name: handed to the MAC, at every hop.
         Transmissions = "transmissions",
         /// By cause: lost packets other than those of flows and transfers.

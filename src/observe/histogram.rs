@@ -70,6 +70,13 @@ impl Histogram {
         (!self.hdr.is_empty()).then(|| self.hdr.value_at_quantile(share).max(self.min_ns).min(self.max_ns) as f64 / 1e9)
     }
 
+    /// Shares with their quantiles, ever closer to 1, for as far as the count of values can tell them apart.
+    pub fn curve(&self) -> Vec<(f64, f64)> {
+        let tails = (0..=120).map(|step| libm::pow(10.0, -f64::from(step) / 20.0));
+        let known = tails.take_while(|tail| tail * self.hdr.len() as f64 >= 0.5);
+        known.filter_map(|tail| Some((1.0 - tail, self.quantile(1.0 - tail)?))).collect()
+    }
+
     pub fn percentiles(&self) -> Percentiles {
         let count = self.hdr.len();
         let seconds = |nanos: f64| (count > 0).then_some(nanos / 1e9);

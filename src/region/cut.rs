@@ -94,6 +94,27 @@ impl Cut {
         self.regions
     }
 
+    /// The borders within the terrain, each from (x, y) to (x, y).
+    pub fn lines(&self, terrain: Rect) -> Vec<[f64; 4]> {
+        let edges = |low: f64, inner: &[f64], high: f64| {
+            let mut edges: Vec<f64> = inner.iter().map(|edge| edge.clamp(low, high)).chain([low, high]).collect();
+            edges.sort_unstable_by(f64::total_cmp);
+            edges
+        };
+        let (xs, mut lines) = (edges(terrain.west, &self.borders, terrain.east), Vec::new());
+        for (place, column) in self.columns.iter().enumerate() {
+            let (west, east) = (xs[place], xs[place + 1]);
+            lines.extend(column.borders.iter().filter(|y| y.is_finite()).map(|&y| [west, y, east, y]));
+            let Some(next) = self.columns.get(place + 1) else { break };
+            let owner = |column: &Column, y: f64| column.owners[column.borders.partition_point(|border| *border <= y)];
+            let ys = edges(terrain.south, &[&column.borders[..], &next.borders].concat(), terrain.north);
+            let parted =
+                ys.windows(2).filter(|span| span[0] < span[1] && owner(column, span[0]) != owner(next, span[0]));
+            lines.extend(parted.map(|span| [east, span[0], east, span[1]]));
+        }
+        lines
+    }
+
     /// A point on a border belongs to the region east or north of it.
     pub fn owner(&self, point: Point) -> EntityId {
         let column = &self.columns[self.borders.partition_point(|border| *border <= point.x)];

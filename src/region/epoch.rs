@@ -123,6 +123,10 @@ impl Regions {
         self.driver.run_until(epoch.end)
     }
 
+    pub fn cut(&self) -> &Cut {
+        &self.cut
+    }
+
     /// Each node weighs its share of its region's work in the last epoch.
     fn move_borders(&mut self, now: Time) {
         let accounts = self.driver.efforts().zip(&mut self.accounts);

@@ -1,21 +1,27 @@
-//! A run's folder. Each file appears whole or not at all, and `summary.json` appears last.
+//! A run's folder. Each file appears whole or not at all, and `summary.json` appears after the data.
 
+mod files;
 mod glomo_stat;
+pub(crate) mod replay;
+pub(crate) mod sequence;
 
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
+pub(crate) use files::*;
 use glomo_stat::GlomoStat;
+use replay::{Camera, Replay};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tempfile::NamedTempFile;
 
 use crate::algorithm::Problem;
-use crate::kernel::time::{Duration, Time};
+use crate::kernel::time::Time;
 use crate::observe::{Histograms, Observation};
-use crate::scenario::{InputError, Scenario};
-use crate::simulation::Outcome;
+use crate::region::Cut;
+use crate::scenario::{InputError, SUMMARY_FORMAT, Scenario};
+use crate::simulation::{Execution, Outcome, Summary};
 
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const HISTOGRAMS: &str = "histograms.json";
@@ -23,8 +29,10 @@ pub(crate) const NODES: &str = "nodes.csv";
 pub(crate) const TIMELINE: &str = "timeline.csv";
 pub(crate) const TRACE: &str = "trace.jsonl";
 const GLOMO_STAT: &str = "glomo.stat";
+const REPLAY: &str = "replay.json";
+const HISTOGRAMS_FORMAT: u32 = 1;
 /// All that a run may write.
-const FILES: &[&str] = &[SUMMARY, HISTOGRAMS, NODES, TIMELINE, TRACE, GLOMO_STAT];
+const FILES: &[&str] = &[SUMMARY, HISTOGRAMS, NODES, TIMELINE, TRACE, GLOMO_STAT, REPLAY, REPORT];
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct HistogramFile {
@@ -32,44 +40,21 @@ pub(crate) struct HistogramFile {
     pub histograms: Histograms,
 }
 
-/// A file that takes its name only when it is complete.
-pub(crate) struct AtomicFile {
-    writer: BufWriter<NamedTempFile>,
-    path: PathBuf,
+/// What a run's report is made from.
+pub(crate) struct SavedRun {
+    pub summary: Summary,
+    pub histograms: Histograms,
+    pub replay: Replay,
 }
 
-fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
-    move |error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
-}
-
-impl AtomicFile {
-    pub fn create(path: PathBuf) -> io::Result<AtomicFile> {
-        // Opened as any new file is, so that it gets the usual permissions rather than a temporary file's.
-        let open = |temporary: &Path| fs::File::create_new(temporary);
-        let file = tempfile::Builder::new().prefix(".terrane-").make_in(path.parent().unwrap_or(Path::new(".")), open);
-        Ok(AtomicFile { writer: BufWriter::new(file.map_err(naming(&path))?), path })
+impl SavedRun {
+    pub fn read(folder: &Path) -> Result<SavedRun, InputError> {
+        Ok(SavedRun {
+            summary: read_json(&folder.join(SUMMARY), SUMMARY_FORMAT)?,
+            histograms: read_json::<HistogramFile>(&folder.join(HISTOGRAMS), HISTOGRAMS_FORMAT)?.histograms,
+            replay: read_json(&folder.join(REPLAY), replay::FORMAT)?,
+        })
     }
-
-    pub fn append(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        write(&mut self.writer).map_err(naming(&self.path))
-    }
-
-    pub fn commit(self) -> io::Result<()> {
-        let file = self.writer.into_inner().map_err(io::Error::from);
-        let synced = file.and_then(|file| file.as_file().sync_all().map(|()| file));
-        synced.and_then(|file| Ok(file.persist(&self.path).map(drop)?)).map_err(naming(&self.path))
-    }
-
-    pub fn write(path: PathBuf, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        let mut file = AtomicFile::create(path)?;
-        file.append(write)?;
-        file.commit()
-    }
-}
-
-pub(crate) fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
 }
 
 pub(crate) struct RunFolder {
@@ -79,6 +64,8 @@ pub(crate) struct RunFolder {
     /// What a trace of movement calls each node, if anything.
     names: Vec<String>,
     glomo_stat: Option<GlomoStat>,
+    camera: Camera,
+    reached: Time,
 }
 
 impl RunFolder {
@@ -101,14 +88,29 @@ impl RunFolder {
         let several_resources = matches!(problem, Some(Problem::Mutex { resources: 2.., .. }));
         let names = scenario.movement.names().to_vec();
         let glomo_stat = scenario.glomo_stat.then(|| GlomoStat::new(&scenario.config));
-        Ok(RunFolder { path: path.to_owned(), trace: trace.then_some(file), several_resources, names, glomo_stat })
+        let (trace, camera) = (trace.then_some(file), Camera::new(scenario));
+        Ok(RunFolder {
+            path: path.to_owned(),
+            trace,
+            several_resources,
+            names,
+            glomo_stat,
+            camera,
+            reached: Time::ZERO,
+        })
     }
 
     pub fn is_tracing(&self) -> bool {
         self.trace.is_some() || self.glomo_stat.is_some()
     }
 
-    pub fn trace(&mut self, observations: &[Observation]) -> io::Result<()> {
+    pub fn note_borders(&mut self, since: Time, cut: &Cut) {
+        self.camera.note_borders(since, cut);
+    }
+
+    pub fn follow(&mut self, now: Time, observations: &[Observation]) -> io::Result<()> {
+        self.reached = now;
+        observations.iter().for_each(|observation| self.camera.observe(observation));
         self.glomo_stat.iter_mut().for_each(|stat| stat.follow(observations));
         let Some(trace) = &mut self.trace else { return Ok(()) };
         let line = |observation: &Observation| {
@@ -120,7 +122,13 @@ impl RunFolder {
     }
 
     /// Fails rather than replace, unasked, a result that this one does not reproduce.
-    pub fn write(self, outcome: &Outcome, replace: bool) -> io::Result<()> {
+    pub fn write(
+        self,
+        (scenario, execution): (&mut Scenario, &Execution),
+        outcome: &Outcome,
+        replace: bool,
+        interrupt: &AtomicBool,
+    ) -> io::Result<SavedRun> {
         let earlier =
             fs::read(self.path.join(SUMMARY)).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
         let same = |earlier: &Value| {
@@ -134,22 +142,28 @@ impl RunFolder {
                 )));
             }
             // So that no file of the earlier run can pass for this one's.
-            for path in FILES.iter().map(|name| self.path.join(name)).filter(|path| path.exists()) {
-                fs::remove_file(&path).map_err(naming(&path))?;
-            }
+            FILES.iter().try_for_each(|name| remove(&self.path.join(name)))?;
+            remove_report(&self.path)?;
         }
         self.trace.map_or(Ok(()), AtomicFile::commit)?;
-        let histograms = HistogramFile { format: 1, histograms: outcome.histograms.clone() };
+        let histograms = HistogramFile { format: HISTOGRAMS_FORMAT, histograms: outcome.histograms.clone() };
         AtomicFile::write(self.path.join(HISTOGRAMS), |out| write_json(out, &histograms))?;
         AtomicFile::write(self.path.join(NODES), |out| write_table(out, "node", &self.names, &outcome.columns))?;
         if !outcome.timeline.is_empty() {
             AtomicFile::write(self.path.join(TIMELINE), |out| write_table(out, "interval", &[], &outcome.timeline))?;
         }
         if let Some(stat) = &self.glomo_stat {
-            let end = Time::ZERO + Duration::from_secs_f64(outcome.summary.execution.simulated_s);
-            AtomicFile::write(self.path.join(GLOMO_STAT), |out| stat.write(out, end))?;
+            AtomicFile::write(self.path.join(GLOMO_STAT), |out| stat.write(out, self.reached))?;
         }
-        AtomicFile::write(self.path.join(SUMMARY), |out| write_json(out, &outcome.summary))
+        let mut replay = self.camera.finish(scenario, self.reached);
+        let save =
+            |replay: &Replay| AtomicFile::write(self.path.join(REPLAY), |out| Ok(serde_json::to_writer(out, replay)?));
+        save(&replay)?;
+        AtomicFile::write(self.path.join(SUMMARY), |out| write_json(out, &outcome.summary))?;
+        // Only now that the result is safe, as it may take as long as the run.
+        replay.sequence = sequence::record(scenario, &outcome.summary, execution, interrupt);
+        replay.sequence.as_ref().map_or(Ok(()), |_| save(&replay))?;
+        Ok(SavedRun { summary: outcome.summary.clone(), histograms: histograms.histograms, replay })
     }
 }
 

@@ -225,14 +225,15 @@ fn syntax_error(origin: &str, text: &str, error: &toml::de::Error) -> InputError
 fn toml_line(text: &str, key: &str) -> (Option<usize>, bool) {
     let Ok(root) = DeTable::parse(text) else { return (None, false) };
     let root = DeValue::Table(root.into_inner());
-    let (mut place, mut line) = (&root, None);
+    let (mut place, mut line, mut name) = (&root, None, String::new());
     for part in key.split('.') {
-        let Some(next) = place.get(part).or_else(|| place.get(part.parse::<usize>().ok()?)) else {
-            return (line, false);
-        };
-        (place, line) = (next.get_ref(), Some(line_at(text, next.span().start)));
+        // A key in quotes may hold dots of its own.
+        name = crate::options::join(&name, part);
+        if let Some(next) = place.get(&*name).or_else(|| place.get(name.parse::<usize>().ok()?)) {
+            (place, line, name) = (next.get_ref(), Some(line_at(text, next.span().start)), String::new());
+        }
     }
-    (line, true)
+    (line, name.is_empty())
 }
 
 /// The parser keeps no positions, so this looks for each part of the key in turn.

@@ -62,6 +62,9 @@ crate::options! {
         mobility_factor: Option<bool> = None;
         /// Whether to measure link changes and partitions in a run without an algorithm.
         topology: bool = false;
+        /// Whether to measure `network.diameter` and `network.greatest_degree`, as means of a sample each second. The
+        /// cost is quadratic in the nodes.
+        diameter: bool = false;
     }
 }
 
@@ -107,6 +110,7 @@ pub struct Scenario {
     pub(crate) hunt: HuntOptions,
     pub(crate) follows_graph: bool,
     pub(crate) mobility_factor: bool,
+    pub(crate) diameter: bool,
     pub(crate) trace_layers: Vec<Layer>,
     pub(crate) glomo_stat: bool,
     /// The columns and rows of regions that a GloMoSim scenario asks for.
@@ -229,7 +233,7 @@ impl Scenario {
         let filled = in_order(whole.finish()?);
         let warnings = reader.warnings.into_iter().map(|warning| document.locate(warning)).chain(reader.file_warnings);
         Ok(Scenario {
-            follows_graph: config.algorithm.is_some() || metrics.topology || mobility_factor,
+            follows_graph: config.algorithm.is_some() || metrics.topology || metrics.diameter || mobility_factor,
             config: Arc::new(config),
             movement: ground.movement,
             warnings: document.imported.warnings.iter().cloned().chain(warnings).collect(),
@@ -238,6 +242,7 @@ impl Scenario {
             checks,
             hunt,
             mobility_factor,
+            diameter: metrics.diameter,
             trace_layers,
             glomo_stat,
             regions: document.imported.regions,

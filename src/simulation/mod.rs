@@ -14,11 +14,11 @@ pub use report::{ExecutionReport, RegionEffort};
 pub(crate) use summary::Outcome;
 pub use summary::Summary;
 
-use crate::checks::{Findings, Impact, Jury, LinkChangeRate, MobilityFactor};
+use crate::checks::{Findings, Impact, Jury, LinkChangeRate, MobilityFactor, Shape};
 use crate::kernel::time::Time;
 use crate::kernel::{Failure, panic_message};
 use crate::observe::{Fates, Observation, Recorder};
-use crate::region::Regions;
+use crate::region::{Cut, Regions};
 use crate::scenario::{InputError, Scenario};
 use crate::topology::{Changes, Topology};
 
@@ -48,6 +48,9 @@ pub(crate) trait Spectator {
     fn epoch(&mut self, _now: Time, _observations: &[Observation]) -> std::io::Result<()> {
         Ok(())
     }
+
+    /// How the terrain was cut in the epoch that began at `since`.
+    fn borders(&mut self, _since: Time, _cut: &Cut) {}
 
     /// A flag that, once set, ends the run at once with a partial result.
     fn interrupt(&self) -> Arc<AtomicBool> {
@@ -94,6 +97,7 @@ struct Overview {
     topology: Topology,
     jury: Jury,
     link_changes: LinkChangeRate,
+    shape: Option<Shape>,
 }
 
 pub(crate) fn simulate(
@@ -115,6 +119,7 @@ pub(crate) fn simulate(
         topology: Topology::new(&scenario.reach, Arc::clone(&config.faults)),
         jury: Jury::new(config, &scenario.checks),
         link_changes: LinkChangeRate::new(config.warm_up),
+        shape: scenario.diameter.then(|| Shape::new(config.nodes, config.warm_up)),
     });
     let mut impact = Impact::new(&config.faults);
     let mut factor = scenario.mobility_factor.then(|| MobilityFactor::new(&scenario.movement, config.warm_up));
@@ -136,9 +141,11 @@ pub(crate) fn simulate(
         if let Some(overview) = &mut overview {
             judging(end, || overview.jury.follow(&changes.links, &observations))?;
             overview.link_changes.follow(&changes.contacts);
+            overview.shape.iter_mut().for_each(|shape| shape.follow(&changes.links));
         }
         impact.follow(&observations);
         factor.iter_mut().for_each(|factor| factor.sample_until(end));
+        spectator.borders(now, regions.cut());
         spectator.epoch(end, &observations)?;
         if now < config.warm_up && end == config.warm_up {
             regions.end_warm_up(end);
@@ -160,6 +167,7 @@ pub(crate) fn simulate(
             findings.set(format!("faults.{fault}.links_hit"), pairs.len());
         }
         overview.link_changes.conclude(now, &mut findings);
+        overview.shape.into_iter().for_each(|shape| shape.conclude(now, &mut findings));
         judging(now, || overview.jury.conclude(now, &mut findings))?;
     }
     let execution = ExecutionReport {

@@ -176,6 +176,7 @@ impl<A: Algorithm> Context<'_, A> {
         if new {
             self.env.recorder.add(Counter::Messages, (message.class() == Class::Algorithm).into());
             self.env.recorder.tally(Tally::Messages, message.name(), 1);
+            self.env.recorder.tally(Tally::MessageBytes, message.name(), message.bytes().into());
         }
         Some(Arc::new(message))
     }

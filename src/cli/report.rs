@@ -1,0 +1,34 @@
+//! `terrane report`.
+
+use std::path::PathBuf;
+
+use super::{Error, Status, output, sweep};
+use crate::experiment::sweep::{PLAN, Results, Store, tables};
+use crate::report;
+use crate::results::{REPORT, SUMMARY};
+use crate::scenario::InputError;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The --out folder of a run or a sweep, finished or not
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+pub(super) fn run(Arguments { folder }: &Arguments) -> Result<Status, Error> {
+    if folder.join(PLAN).exists() {
+        let store = Store::open(folder)?;
+        let (lock, results) = (store.try_lock()?, Results::read(&store));
+        // A sweep that is under way writes its own tables.
+        lock.as_ref().map_or(Ok(()), |_| tables::write(folder, &results))?;
+        report::write_sweep(folder, &results)?;
+        sweep::tell_of_problems(&results);
+    } else if folder.join(SUMMARY).exists() {
+        report::write_run(folder, &crate::results::SavedRun::read(folder)?)?;
+    } else {
+        let problem = format!("it has no {SUMMARY} or {PLAN}; give the --out folder of a run or a sweep");
+        return Err(InputError::in_file(folder.display(), None, problem).into());
+    }
+    output(|out| writeln!(out, "{}", folder.join(REPORT).display()))?;
+    Ok(Status::Done)
+}

@@ -1,0 +1,205 @@
+//! `terrane sweep`, and the hidden command that its Slurm tasks run.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::progress::{self, Progress};
+use super::{Error, Status, output, program, tell, warn};
+use crate::experiment::sweep::slurm::{self, Cluster};
+use crate::experiment::sweep::{Experiment, Results, RunId, RunStatus, Store, run_here, tables};
+use crate::registry::Registry;
+use crate::report::{self, units};
+use crate::scenario::{Document, limits};
+
+const LISTED_POINTS: usize = 60;
+const LISTED_METRICS: usize = 3;
+const LISTED_PROBLEMS: usize = 3;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// An experiment in TOML or JSON
+    #[arg(value_name = "EXPERIMENT")]
+    file: PathBuf,
+    /// The folder for the runs, the tables and the report; runs that it already holds are not made again
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Runs, or Slurm tasks, at a time; it changes no result [default: one per core, or what Slurm allows]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Use this many seeds at every point, whatever the experiment says
+    #[arg(long, value_name = "N")]
+    seeds: Option<NonZeroU64>,
+    /// Submit the runs as a Slurm array job and wait for it; DIR and the input files must be on a shared file system
+    #[arg(long)]
+    slurm: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct TaskArguments {
+    job: PathBuf,
+    index: usize,
+    jobs: NonZeroUsize,
+}
+
+fn pool(jobs: Option<NonZeroUsize>) -> io::Result<rayon::ThreadPool> {
+    let threads = jobs.map_or(0, |jobs| jobs.get().min(limits::THREADS));
+    // As much stack as `terrane run` has on the main thread.
+    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build().map_err(io::Error::other)
+}
+
+pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, Error> {
+    pool(arguments.jobs.filter(|_| !arguments.slurm))?.install(|| sweep(arguments, registry))
+}
+
+pub(super) fn task(arguments: &TaskArguments, registry: &Registry) -> Result<Status, Error> {
+    let ((store, runs), interrupt) = (slurm::task(&arguments.job, arguments.index)?, progress::interrupt_flag()?);
+    let watch = |done| tell(format_args!("{done} of {} runs", runs.len()));
+    pool(Some(arguments.jobs))?.install(|| run_here(&store, &runs, registry, &interrupt, &watch))?;
+    Ok(if interrupt.load(Ordering::Relaxed) { Status::Interrupted } else { Status::Done })
+}
+
+fn sweep(arguments: &Arguments, registry: &Registry) -> Result<Status, Error> {
+    let experiment = Experiment::new(&Document::load(&arguments.file)?, arguments.seeds.map(u64::from), registry)?;
+    let Experiment { mut plan, slurm, warnings, .. } = experiment;
+    warn(&warnings);
+    plan.adopt(program())?;
+    let (store, interrupt) = (Store::create(&arguments.out, plan)?, progress::interrupt_flag()?);
+    let Some(_lock) = lock(&store, &interrupt)? else { return Ok(Status::Interrupted) };
+    let cluster = arguments.slurm.then(|| rejoin(&store, &interrupt)).transpose()?;
+    store.begin()?;
+    tell_of_strangers(&store);
+
+    let (results, made, outcome) = complete(&store, &interrupt, |runs| {
+        let Some(cluster) = &cluster else { return locally(&store, runs, registry, &interrupt) };
+        let (id, logs) = cluster.submit(runs, &slurm, arguments.jobs.map(usize::from))?;
+        tell(format_args!("submitted {} run(s) as Slurm job {id}; its logs go to {}", runs.len(), logs.display()));
+        let progress = Progress::new(runs.len() as u64, "waiting for Slurm");
+        cluster.wait(runs, &|done| progress.reach(done))
+    });
+    let written = tables::write(&store.folder, &results).and_then(|()| report::write_sweep(&store.folder, &results));
+    if let Err(error) = outcome.and(written) {
+        return Err(Error::Failed(format!("{error}\nfinished runs are kept, and the same command makes the rest")));
+    }
+    if results.count(RunStatus::Missing) == 0 {
+        store.tidy()?;
+    }
+    output(|out| print(out, &store, &results, made))?;
+    tell_of_problems(&results);
+    Ok(match () {
+        () if interrupt.load(Ordering::Relaxed) && results.count(RunStatus::Missing) > 0 => Status::Interrupted,
+        () if results.count(RunStatus::Violated) > 0 => Status::Violated,
+        () if results.count(RunStatus::Failed) + results.count(RunStatus::Missing) > 0 => Status::Failed,
+        () => Status::Done,
+    })
+}
+
+/// Makes what is missing, round after round while `[until]` asks for more. Also returns how many runs that made.
+fn complete<'a>(
+    store: &'a Store,
+    interrupt: &AtomicBool,
+    make: impl Fn(&[RunId]) -> io::Result<()>,
+) -> (Results<'a>, usize, io::Result<()>) {
+    let (mut results, mut made, mut outcome) = (Results::read(store), 0, Ok(()));
+    let mut wanted = results.missing();
+    while !wanted.is_empty() && outcome.is_ok() && !interrupt.load(Ordering::Relaxed) {
+        outcome = make(&wanted);
+        results = Results::read(store);
+        let asked = std::mem::replace(&mut wanted, results.missing());
+        let lost = asked.iter().filter(|run| wanted.binary_search(run).is_ok()).count();
+        made += asked.len() - lost;
+        // Whoever cancelled a task did not ask for another.
+        if lost > 0 {
+            break;
+        }
+    }
+    (results, made, outcome)
+}
+
+fn locally(store: &Store, runs: &[RunId], registry: &Registry, interrupt: &Arc<AtomicBool>) -> io::Result<()> {
+    let progress = Progress::new(runs.len() as u64, "sweeping");
+    // A panic is recorded with its run, and told at the end.
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let outcome = run_here(store, runs, registry, interrupt, &|done| progress.reach(done));
+    std::panic::set_hook(hook);
+    outcome
+}
+
+/// None if interrupted first.
+fn lock(store: &Store, interrupt: &AtomicBool) -> io::Result<Option<File>> {
+    let mut lock = store.try_lock()?;
+    if lock.is_none() {
+        tell(format_args!("waiting for another sweep to finish with {}", store.folder.display()));
+    }
+    while lock.is_none() && !interrupt.load(Ordering::Relaxed) {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        lock = store.try_lock()?;
+    }
+    Ok(lock)
+}
+
+/// The job of a sweep that was killed goes on, and its runs must not be submitted again.
+fn rejoin<'a>(store: &'a Store, interrupt: &'a AtomicBool) -> io::Result<Cluster<'a>> {
+    let cluster = Cluster::new(store, interrupt)?;
+    let jobs = cluster.jobs()?;
+    if !jobs.is_empty() {
+        tell(format_args!("waiting for Slurm job {}, which was submitted earlier for this folder", jobs.join(", ")));
+        cluster.wait(&[], &|_| {})?;
+    }
+    Ok(cluster)
+}
+
+fn tell_of_strangers(store: &Store) {
+    let strangers = store.strangers();
+    for (count, origin) in [
+        (strangers.other_executable, "another executable"),
+        (strangers.other_scenario, "another scenario, input file or point"),
+    ] {
+        if count > 0 {
+            tell(format_args!("note: {count} stored run(s) are from {origin}; they are kept but not used"));
+        }
+    }
+}
+
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+pub(super) fn tell_of_problems(results: &Results) {
+    for status in [RunStatus::Failed, RunStatus::Violated] {
+        for (point, run) in results.runs().filter(|(_, run)| run.status == status).take(LISTED_PROBLEMS) {
+            let replay = printable(&results.plan.replay(&results.plan.points[point], run.seed));
+            tell(format_args!("{}: {}\n  replay it with: {replay}", status.name(), printable(&run.problem)));
+        }
+    }
+    results.caveats().iter().for_each(|caveat| tell(format_args!("warning: {}", printable(caveat))));
+    if results.count(RunStatus::Ok) < results.runs().count() {
+        tell("problems.csv lists each of these runs with its replay command");
+    }
+}
+
+fn print(out: &mut dyn Write, store: &Store, results: &Results, made: usize) -> io::Result<()> {
+    let metrics: Vec<_> = report::telling_metrics(results).into_iter().take(LISTED_METRICS).collect();
+    let names = store.plan.axes.iter().map(|axis| axis.name.as_str()).chain(["runs", "status"]);
+    let mut rows = vec![names.chain(metrics.iter().copied()).map(printable).collect::<Vec<_>>()];
+    for (point, found) in store.plan.points.iter().zip(&results.points).take(LISTED_POINTS) {
+        let labels = store.plan.levels(point).map(|(_, level)| printable(&level.label));
+        let counts = [found.runs.len().to_string(), found.status().name().into()];
+        rows.push(labels.chain(counts).chain(metrics.iter().map(|m| units::estimate(found.estimate(m)))).collect());
+    }
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60);
+    for row in &rows {
+        let cells = row.iter().enumerate().map(|(column, cell)| format!("{cell:<0$}  ", width(column)));
+        writeln!(out, "{}", cells.collect::<String>().trim_end())?;
+    }
+    if results.points.len() > LISTED_POINTS {
+        writeln!(out, "... and {} more points", results.points.len() - LISTED_POINTS)?;
+    }
+    let (points, runs, folder) = (results.points.len(), results.runs().count(), store.folder.display());
+    writeln!(out, "\nMeans with 95% intervals. {points} point(s), {runs} run(s), {made} made now.")?;
+    writeln!(out, "Wrote runs.csv, points.csv, differences.csv and report.html in {folder}")
+}

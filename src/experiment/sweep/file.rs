@@ -1,0 +1,238 @@
+//! Reading an experiment, and refusing what cannot run.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::axes::{self, Axis, Change, covers, overlap};
+use super::plan::{Plan, Point, digest};
+use super::results::{is_tally, measures};
+use super::slurm::SlurmOptions;
+use super::{FORMAT, MOST_POINTS, MOST_RUNS, runner};
+use crate::options::{Invalid, Table, nearest};
+use crate::registry::Registry;
+use crate::scenario::{Document, InputError, Scenario};
+
+crate::options! {
+    pub(crate) struct ExperimentOptions {
+        /// The version of the experiment format.
+        format: u32 = FORMAT;
+        /// The scenario's file, relative to the experiment. Required.
+        scenario: Option<String> = None;
+        /// The first seed. Default: the scenario's.
+        seed: Option<u64> = None;
+        /// How many seeds each point runs, counting up from `seed`.
+        seeds: u64 = 10 => 1..=MOST_RUNS;
+        /// The metrics, or groups such as `mutex`, that the tables and the report keep. Default: all.
+        metrics: Option<Vec<String>> = None;
+    }
+}
+
+crate::options! {
+    #[derive(Serialize, Deserialize)]
+    pub(crate) struct UntilOptions {
+        /// Seeds are added to each point until the 95% interval of this column of `runs.csv` is narrow enough.
+        metric: Option<String> = None;
+        /// Narrow enough: half of its width is at most this share of the mean. Default: 0.05, unless `absolute` is set.
+        relative: Option<f64> = None => 1e-9..;
+        /// Narrow enough, too: half of its width is at most this, in the metric's unit.
+        absolute: Option<f64> = None => 0.0..;
+        /// No seeds are added beyond this many.
+        max_seeds: u64 = 200 => 2..=MOST_RUNS;
+    }
+}
+
+/// An experiment of which every point is a valid scenario.
+pub(crate) struct Experiment {
+    pub plan: Plan,
+    pub slurm: SlurmOptions,
+    pub warnings: Vec<InputError>,
+    /// Every key, with defaults.
+    filled: Value,
+}
+
+struct Keys {
+    options: ExperimentOptions,
+    fixed: Vec<Change>,
+    axes: Vec<Axis>,
+    until: Option<UntilOptions>,
+    slurm: SlurmOptions,
+    filled: Value,
+}
+
+impl Experiment {
+    /// Whether the keys are meant as an experiment rather than as a scenario.
+    pub fn recognises(document: &Document) -> bool {
+        ["scenario", "vary", "cases"].iter().any(|key| document.value.get(key).is_some())
+    }
+
+    /// `seeds` replaces every count of seeds in the file.
+    pub fn new(document: &Document, seeds: Option<u64>, registry: &Registry) -> Result<Experiment, InputError> {
+        let locate = |invalid| document.locate(invalid);
+        let Keys { options, fixed, axes, until, slurm, mut filled } = Keys::read(&document.value).map_err(locate)?;
+        let points = grid(&axes, options.seeds, seeds, until.as_ref()).map_err(locate)?;
+
+        let path = document.folder.join(options.scenario.unwrap_or_default());
+        let problem = format!("there is no file {}; the path is relative to the experiment", path.display());
+        Invalid::unless(path.exists(), "scenario", problem).map_err(locate)?;
+        let base = Document::load(&path)?;
+        let mut plan = Plan {
+            format: FORMAT,
+            executable: String::new(),
+            program: "terrane".into(),
+            scenario_file: path.to_string_lossy().into(),
+            input_folder: absolute(&base.folder),
+            scenario: base.value.clone(),
+            first_seed: 0,
+            metrics: options.metrics,
+            fixed,
+            axes,
+            points,
+            until,
+        };
+
+        let check = |point: &Point| {
+            let blame = |error| blame(error, &plan, point, document);
+            let mut keys = plan.changed(base.clone(), point).map_err(blame)?;
+            options.seed.map_or(Ok(()), |seed| keys.set_value("seed", seed.into()))?;
+            let scenario = Scenario::new(&keys, registry).map_err(blame)?;
+            let warnings = scenario.warnings().iter().map(|warning| relocate(warning.clone(), &plan, point, document));
+            let mut filled = scenario.filled.clone();
+            filled["seed"].take();
+            Ok((digest(&filled), digest(&filled["inputs"]), scenario.config.seed, warnings.collect()))
+        };
+        // The first alone, since a fault that all share should not wait for all.
+        let first = check(&plan.points[0])?;
+        let rest: Vec<Result<(_, _, _, Vec<_>), InputError>> = plan.points[1..].par_iter().map(check).collect();
+        let mut warnings = Vec::new();
+        for (point, checked) in plan.points.iter_mut().zip([Ok(first)].into_iter().chain(rest)) {
+            let doubts;
+            (point.id, point.inputs, plan.first_seed, doubts) = checked?;
+            for doubt in doubts {
+                warnings.extend((!warnings.contains(&doubt)).then_some(doubt));
+            }
+        }
+        let fits = plan.first_seed <= i64::MAX as u64 - MOST_RUNS;
+        Invalid::unless(fits, "seed", "it is too large to count up from").map_err(locate)?;
+        check_metric_names(&plan, registry).map_err(locate)?;
+        filled["seed"] = plan.first_seed.into();
+        Ok(Experiment { plan, slurm, warnings, filled })
+    }
+
+    pub fn to_toml(&self) -> String {
+        toml::to_string(&self.filled).expect("settings write nothing that TOML lacks")
+    }
+}
+
+fn absolute(folder: &Path) -> std::path::PathBuf {
+    std::path::absolute(folder.join(".")).unwrap_or_else(|_| folder.into())
+}
+
+impl Keys {
+    fn read(value: &Value) -> Result<Keys, Invalid> {
+        let problem = "this is a scenario; an experiment names one, with a line such as scenario = \"mutex.toml\"";
+        Invalid::unless(value.get("duration").is_none() || value.get("scenario").is_some(), "", problem)?;
+        let mut root = Table::new("", value.clone())?;
+        let options: ExperimentOptions = root.read()?;
+        let problem = format!("this Terrane reads format {FORMAT}; a higher one needs an upgrade");
+        Invalid::unless(options.format == FORMAT, "format", problem)?;
+        root.reject_unknown(&["set", "vary", "cases", "until", "slurm"])?;
+        root.require("scenario", options.scenario.as_ref(), "\"mutex.toml\"")?;
+        let listed = options.metrics.as_ref().is_none_or(|metrics| !metrics.is_empty());
+        Invalid::unless(listed, "metrics", "it is empty; name a metric, or leave it out to keep all")?;
+
+        let (mut fixed, mut axes) = (Vec::new(), Vec::new());
+        // In the file's order, which is that of the columns.
+        for (name, given) in value.as_object().into_iter().flatten() {
+            let Some(name) = ["set", "vary", "cases"].into_iter().find(|table| table == name) else { continue };
+            Invalid::unless(!has_null(given), name, "null is not a value; leave the key out")?;
+            match name {
+                "set" => fixed = axes::changes(name, given)?,
+                "vary" => axes.extend(axes::varied(given)?),
+                _ => axes.extend(axes::cases(given)?),
+            }
+            root.take(name);
+            root.record(name, given.clone());
+        }
+        axes::check_independent(&axes)?;
+
+        let until = root.peek("until").is_some().then(|| {
+            root.section_with("until", |until: &mut UntilOptions| {
+                let problem = "it is missing; add a line such as metric = \"mutex.wait.mean\"";
+                until.relative = until.relative.or(until.absolute.is_none().then_some(0.05));
+                Invalid::unless(until.metric.is_some(), "metric", problem)
+            })
+        });
+        let until = until.transpose()?.map(|(until, ())| until);
+        let (slurm, ()) = root.section_with("slurm", |slurm: &mut SlurmOptions| slurm.validate())?;
+        Ok(Keys { options, fixed, axes, until, slurm, filled: root.finish()? })
+    }
+}
+
+fn has_null(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_null),
+        Value::Object(table) => table.values().any(has_null),
+        other => other.is_null(),
+    }
+}
+
+/// The last axis varies fastest.
+fn grid(axes: &[Axis], usual: u64, forced: Option<u64>, until: Option<&UntilOptions>) -> Result<Vec<Point>, Invalid> {
+    let count = axes.iter().fold(1, |count: usize, axis| count.saturating_mul(axis.levels.len()));
+    Invalid::unless(count <= MOST_POINTS, "vary", format!("the grid has more than {MOST_POINTS} points; thin it out"))?;
+    let point = |mut number: usize| {
+        let mut levels = vec![0; axes.len()];
+        for (level, axis) in levels.iter_mut().zip(axes).rev() {
+            (*level, number) = (number % axis.levels.len(), number / axis.levels.len());
+        }
+        let own = axes.iter().zip(&levels).filter_map(|(axis, &level)| axis.levels[level].seeds).max();
+        Point { levels, seeds: forced.or(own).unwrap_or(usual), id: String::new(), inputs: String::new() }
+    };
+    let points: Vec<_> = (0..count).map(point).collect();
+    let most = until.map_or(0, |until| until.max_seeds);
+    let room = until.is_none() || forced.is_some() || usual <= most;
+    Invalid::unless(room, "until.max_seeds", format!("it must be at least `seeds`, which is {usual}"))?;
+    let runs = points.iter().fold(0, |runs: u64, point| runs.saturating_add(point.seeds.max(most)));
+    let problem = format!("{count} point(s) make up to {runs} runs, and the limit is {MOST_RUNS}; use fewer");
+    Invalid::unless(runs <= MOST_RUNS, "seeds", problem).map(|()| points)
+}
+
+/// Moves a problem with a changed key to the line of the experiment that changes it.
+fn relocate(error: InputError, plan: &Plan, point: &Point, experiment: &Document) -> InputError {
+    let key = error.key.as_ref().filter(|_| error.origin == "--set");
+    let cause = key.and_then(|key| plan.changes(point).filter(|change| overlap(&change.key, key)).last());
+    cause.map_or(error.clone(), |change| experiment.locate(Invalid::new(&change.source, error.problem)))
+}
+
+fn blame(error: InputError, plan: &Plan, point: &Point, experiment: &Document) -> InputError {
+    let mut error = relocate(error, plan, point, experiment);
+    if !plan.axes.is_empty() {
+        error.problem += &format!(" (at {})", plan.describe(point));
+    }
+    error
+}
+
+/// A run that is stopped before it starts already names all of its metrics, but for the tallies.
+fn check_metric_names(plan: &Plan, registry: &Registry) -> Result<(), Invalid> {
+    let kept = plan.metrics.iter().flatten().map(|name| ("metrics", name));
+    let watched = plan.until.iter().flat_map(|until| &until.metric).map(|name| ("until.metric", name));
+    let mut unknown: Vec<_> = kept.chain(watched).filter(|(_, name)| !is_tally(name)).collect();
+    let (mut known, stopped) = (Vec::new(), Arc::new(AtomicBool::new(true)));
+    for point in &plan.points {
+        if unknown.is_empty() {
+            break;
+        }
+        // A point that cannot even start is reported with its runs.
+        let Ok(outcome) = runner::attempt(plan, point, plan.first_seed, registry, &stopped) else { return Ok(()) };
+        known = measures(&outcome.summary.metrics, &outcome.histograms).map(|(name, _)| name).collect();
+        unknown.retain(|(key, name)| !known.iter().any(|k| k == *name || *key == "metrics" && covers(name, k)));
+    }
+    let Some((key, name)) = unknown.first() else { return Ok(()) };
+    let hint = nearest(name, known.iter().map(String::as_str)).map(|near| format!("; did you mean \"{near}\"?"));
+    Err(Invalid::new(*key, format!("no run has a metric \"{name}\"{}", hint.unwrap_or_default())))
+}

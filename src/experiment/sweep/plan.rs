@@ -1,0 +1,139 @@
+//! All that is needed to run a sweep or to read its results, with no further look at the experiment or its scenario.
+
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::axes::{Axis, Change, Level, covers};
+use super::file::UntilOptions;
+use crate::scenario::{Document, InputError};
+
+/// Hexadecimal digits of a hash that names a folder.
+const DIGITS: usize = 24;
+
+/// `sweep.json`.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub(super) format: u32,
+    /// Its hash.
+    pub executable: String,
+    /// How the program was called, for replay commands.
+    pub program: String,
+    pub scenario_file: String,
+    pub(super) input_folder: PathBuf,
+    /// The scenario's keys as they were read.
+    pub(super) scenario: Value,
+    pub first_seed: u64,
+    pub metrics: Option<Vec<String>>,
+    pub fixed: Vec<Change>,
+    pub axes: Vec<Axis>,
+    pub points: Vec<Point>,
+    pub until: Option<UntilOptions>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Point {
+    /// Its position along each axis.
+    pub levels: Vec<usize>,
+    /// How many, before `[until]` adds any.
+    pub seeds: u64,
+    /// The hash of its scenario with defaults and input files, but without the seed.
+    pub id: String,
+    /// The hash of its input files alone.
+    pub inputs: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct RunId {
+    pub seed: u64,
+    pub point: usize,
+}
+
+pub(super) fn digest(value: &Value) -> String {
+    let mut value = value.clone();
+    value.sort_all_objects();
+    format!("{:.DIGITS$x}", Sha256::digest(value.to_string()))
+}
+
+/// The program that is running, even if a compiler has since replaced its file.
+pub(super) fn open_executable() -> io::Result<File> {
+    File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?))
+}
+
+pub(super) fn executable_hash() -> io::Result<String> {
+    let mut hasher = Sha256::new();
+    io::copy(&mut open_executable()?, &mut hasher)?;
+    Ok(format!("{:.DIGITS$x}", hasher.finalize()))
+}
+
+impl Plan {
+    /// Ties the plan to the program that is running.
+    pub fn adopt(&mut self, program: String) -> io::Result<()> {
+        (self.executable, self.program) = (executable_hash()?, program);
+        Ok(())
+    }
+
+    pub fn levels<'a>(&'a self, point: &'a Point) -> impl Iterator<Item = (&'a Axis, &'a Level)> {
+        self.axes.iter().zip(&point.levels).map(|(axis, &level)| (axis, &axis.levels[level]))
+    }
+
+    /// The place of a point in the grid.
+    pub fn point_at(&self, levels: &[usize]) -> usize {
+        self.axes.iter().zip(levels).fold(0, |place, (axis, level)| place * axis.levels.len() + level)
+    }
+
+    /// Whether its points are the grid of its axes, which a damaged file's need not be.
+    pub(super) fn is_whole(&self) -> bool {
+        let count = self.axes.iter().try_fold(1, |count: usize, axis| count.checked_mul(axis.levels.len()));
+        let in_place = |(place, point): (usize, &Point)| {
+            point.levels.len() == self.axes.len()
+                && self.axes.iter().zip(&point.levels).all(|(axis, &level)| level < axis.levels.len())
+                && self.point_at(&point.levels) == place
+                && (1..=super::MOST_RUNS).contains(&point.seeds)
+        };
+        count == Some(self.points.len()) && !self.points.is_empty() && self.points.iter().enumerate().all(in_place)
+    }
+
+    pub fn describe(&self, point: &Point) -> String {
+        self.levels(point)
+            .map(|(axis, level)| format!("{} = {}", axis.name, level.label))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    pub fn keeps(&self, metric: &str) -> bool {
+        self.metrics.as_ref().is_none_or(|kept| kept.iter().any(|name| covers(name, metric)))
+            || self.until.as_ref().is_some_and(|until| until.metric.as_deref() == Some(metric))
+    }
+
+    pub(super) fn changes<'a>(&'a self, point: &'a Point) -> impl Iterator<Item = &'a Change> {
+        self.fixed.iter().chain(self.levels(point).flat_map(|(_, level)| &level.changes))
+    }
+
+    pub(super) fn changed(&self, mut keys: Document, point: &Point) -> Result<Document, InputError> {
+        self.changes(point).try_for_each(|change| keys.set_value(&change.key, change.value.clone()))?;
+        Ok(keys)
+    }
+
+    pub(super) fn document(&self, point: &Point, seed: u64) -> Result<Document, InputError> {
+        let base = Document::of_value(self.scenario.clone(), &self.scenario_file, &self.input_folder);
+        let mut keys = self.changed(base, point)?;
+        keys.set_value("seed", seed.into()).map(|()| keys)
+    }
+
+    /// The command that repeats one run, from the folder in which the sweep was started.
+    pub fn replay(&self, point: &Point, seed: u64) -> String {
+        let typed = |value: &Value| match value.as_str() {
+            Some(text) if text.trim() == text && text.parse::<toml::Value>().is_err() => text.to_owned(),
+            _ => toml::Value::try_from(value).map(|value| value.to_string()).unwrap_or_default(),
+        };
+        let settings = self.changes(point).flat_map(|c| ["--set".into(), format!("{}={}", c.key, typed(&c.value))]);
+        let start = [&self.program, "run", &self.scenario_file, "--seed", &seed.to_string()].map(String::from);
+        let words: Vec<String> = start.into_iter().chain(settings).collect();
+        shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str)).unwrap_or_default()
+    }
+}

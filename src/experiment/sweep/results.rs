@@ -1,0 +1,227 @@
+//! What the stored runs of a sweep add up to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::file::UntilOptions;
+use super::store::Ending;
+use super::{Plan, RunId, Store};
+use crate::checks::Verdict;
+use crate::experiment::statistics::Estimate;
+use crate::observe::{Histograms, Percentiles, Tally};
+
+crate::choice! {
+    /// In rising order of concern.
+    pub(crate) enum RunStatus {
+        Ok = "ok",
+        /// It finished, and counts in the means, but a check was violated.
+        Violated = "violated",
+        Failed = "failed",
+        Missing = "missing",
+    }
+}
+
+pub(crate) struct Run {
+    pub seed: u64,
+    pub status: RunStatus,
+    pub fingerprint: String,
+    /// Why it is violated or failed.
+    pub problem: String,
+}
+
+/// One latency over all the runs of a point.
+pub(crate) struct Merged {
+    pub brief: Percentiles,
+    pub curve: Vec<(f64, f64)>,
+}
+
+#[derive(Default)]
+pub(crate) struct PointResults {
+    /// In order of seed.
+    pub runs: Vec<Run>,
+    /// By run; a column ends with the last run that has it.
+    metrics: BTreeMap<String, Vec<Option<f64>>>,
+    verdicts: BTreeMap<String, Vec<Option<Verdict>>>,
+    pub merged: BTreeMap<String, Merged>,
+    /// The merged histograms as JSON, which is far smaller than they are.
+    pub(super) histograms: String,
+    /// Whether the interval that `[until]` watches is narrow enough.
+    pub narrow: bool,
+}
+
+pub(crate) struct Results<'a> {
+    pub plan: &'a Plan,
+    pub points: Vec<PointResults>,
+    pub metrics: BTreeSet<String>,
+    pub checks: BTreeSet<String>,
+}
+
+/// Whether a run has the metric only if it is above zero.
+pub(super) fn is_tally(metric: &str) -> bool {
+    Tally::ALL.iter().any(|family| metric.split('.').next() == Some(family.name()))
+}
+
+/// The numeric columns of one run.
+pub(super) fn measures<'a>(
+    metrics: &'a BTreeMap<String, Value>,
+    histograms: &'a Histograms,
+) -> impl Iterator<Item = (String, Option<f64>)> + 'a {
+    let latencies = histograms.iter().flat_map(|(name, histogram)| {
+        let Percentiles { count, mean, p50, p99, .. } = histogram.percentiles();
+        let parts = [("count", Some(count as f64)), ("mean", mean), ("p50", p50), ("p99", p99)];
+        parts.map(|(part, value)| (format!("{name}.{part}"), value))
+    });
+    metrics.iter().map(|(name, value)| (name.clone(), value.as_f64())).chain(latencies)
+}
+
+fn put<T: Clone>(columns: &mut BTreeMap<String, Vec<Option<T>>>, name: String, row: usize, value: Option<T>) {
+    let column = columns.entry(name).or_default();
+    column.resize(row, None);
+    column.push(value);
+}
+
+impl UntilOptions {
+    fn is_met(&self, Estimate { mean, half_width, .. }: Estimate) -> bool {
+        let allowed = self.relative.map_or(0.0, |share| share * mean.abs()).max(self.absolute.unwrap_or(0.0));
+        half_width.is_some_and(|half| half <= allowed)
+    }
+}
+
+impl PointResults {
+    /// `[until]` looks at the interval at fixed counts of seeds, so where it stops does not depend on what is stored.
+    fn read(store: &Store, point: usize) -> PointResults {
+        let (plan, mut results, mut merged) = (&store.plan, PointResults::default(), Histograms::new());
+        let mut wanted = plan.points[point].seeds;
+        loop {
+            for seed in (results.runs.len() as u64..wanted).map(|offset| plan.first_seed + offset) {
+                results.add(plan, seed, store.read(RunId { seed, point }), &mut merged);
+            }
+            let Some(until) = plan.until.as_ref().filter(|_| results.count(RunStatus::Missing) == 0) else { break };
+            let estimate = until.metric.as_ref().and_then(|metric| results.estimate(metric));
+            results.narrow = estimate.is_some_and(|estimate| until.is_met(estimate));
+            if results.narrow || wanted >= until.max_seeds {
+                break;
+            }
+            wanted = (wanted + wanted.div_ceil(2)).min(until.max_seeds);
+        }
+        results.histograms = serde_json::to_string(&merged).expect("histograms are plain data");
+        let brief =
+            merged.into_iter().map(|(name, all)| (name, Merged { brief: all.percentiles(), curve: all.curve() }));
+        PointResults { merged: brief.collect(), ..results }
+    }
+
+    fn add(&mut self, plan: &Plan, seed: u64, ending: Option<Ending>, merged: &mut Histograms) {
+        let row = self.runs.len();
+        let (status, fingerprint, problem) = match ending {
+            None => (RunStatus::Missing, String::new(), String::new()),
+            Some(Ending::Failed(cause)) => (RunStatus::Failed, String::new(), cause),
+            Some(Ending::Finished { fingerprint, metrics, histograms, checks }) => {
+                for (name, value) in measures(&metrics, &histograms).filter(|(name, _)| plan.keeps(name)) {
+                    put(&mut self.metrics, name, row, value);
+                }
+                for (name, histogram) in histograms.iter().filter(|(name, _)| plan.keeps(&format!("{name}.mean"))) {
+                    merged.entry(name.clone()).or_default().merge(histogram);
+                }
+                let mut violations = Vec::new();
+                for (name, check) in checks {
+                    violations
+                        .extend((check.verdict == Verdict::Violated).then(|| format!("{name}: {}", check.explanation)));
+                    put(&mut self.verdicts, name, row, Some(check.verdict));
+                }
+                let status = if violations.is_empty() { RunStatus::Ok } else { RunStatus::Violated };
+                (status, fingerprint, violations.join("; "))
+            }
+        };
+        self.runs.push(Run { seed, status, fingerprint, problem });
+    }
+
+    pub fn count(&self, status: RunStatus) -> usize {
+        self.runs.iter().filter(|run| run.status == status).count()
+    }
+
+    /// That of its worst run.
+    pub fn status(&self) -> RunStatus {
+        self.runs.iter().map(|run| run.status).max().unwrap_or(RunStatus::Missing)
+    }
+
+    /// One for each run: none where it is undefined or the run did not finish.
+    pub fn values(&self, metric: &str) -> Vec<Option<f64>> {
+        let of_latency = [".mean", ".p50", ".p99"].iter().any(|part| metric.ends_with(part));
+        let (column, absent) = (self.metrics.get(metric), (is_tally(metric) && !of_latency).then_some(0.0));
+        let value = |row: usize| column.and_then(|column| *column.get(row)?).or(absent);
+        self.runs.iter().enumerate().map(|(row, run)| value(row).filter(|_| run.status < RunStatus::Failed)).collect()
+    }
+
+    pub fn estimate(&self, metric: &str) -> Option<Estimate> {
+        Estimate::of(self.values(metric).into_iter().flatten())
+    }
+
+    /// This point less the baseline, seed by seed, over the seeds for which both have a value.
+    pub fn difference(&self, baseline: &PointResults, metric: &str) -> Option<Estimate> {
+        Estimate::of(self.values(metric).into_iter().zip(baseline.values(metric)).filter_map(|(a, b)| Some(a? - b?)))
+    }
+
+    pub fn verdict(&self, check: &str, row: usize) -> Option<Verdict> {
+        *self.verdicts.get(check)?.get(row)?
+    }
+
+    pub fn count_verdicts(&self, check: &str, verdict: Verdict) -> usize {
+        self.verdicts.get(check).into_iter().flatten().filter(|found| **found == Some(verdict)).count()
+    }
+}
+
+impl Results<'_> {
+    pub fn read(store: &Store) -> Results<'_> {
+        let places = (0..store.plan.points.len()).into_par_iter().with_max_len(1);
+        let points: Vec<_> = places.map(|point| PointResults::read(store, point)).collect();
+        let metrics = points.iter().flat_map(|point| point.metrics.keys()).cloned().collect();
+        let checks = points.iter().flat_map(|point| point.verdicts.keys()).cloned().collect();
+        Results { plan: &store.plan, points, metrics, checks }
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = (usize, &Run)> {
+        self.points.iter().enumerate().flat_map(|(place, point)| point.runs.iter().map(move |run| (place, run)))
+    }
+
+    pub fn count(&self, status: RunStatus) -> usize {
+        self.points.iter().map(|point| point.count(status)).sum()
+    }
+
+    /// Seed by seed, so that a part of the sweep covers the whole grid. Points that are the same scenario share runs.
+    pub fn missing(&self) -> Vec<RunId> {
+        let (mut seen, points) = (BTreeSet::new(), &self.plan.points);
+        let missing = self.runs().filter(|(_, run)| run.status == RunStatus::Missing);
+        let distinct = missing.filter(|(point, run)| seen.insert((&points[*point].id, run.seed)));
+        let mut runs: Vec<_> = distinct.map(|(point, run)| RunId { seed: run.seed, point }).collect();
+        runs.sort_unstable();
+        runs
+    }
+
+    /// The point that has the first value along `axis` and is otherwise the same.
+    pub fn baseline(&self, point: usize, axis: usize) -> &PointResults {
+        let mut levels = self.plan.points[point].levels.clone();
+        levels[axis] = 0;
+        &self.points[self.plan.point_at(&levels)]
+    }
+
+    /// What a reader of the means must know, in sentences.
+    pub fn caveats(&self) -> Vec<String> {
+        let total = self.runs().count();
+        let of_runs = [
+            (RunStatus::Missing, "are missing from the means; the same sweep command makes them"),
+            (RunStatus::Failed, "failed, and are left out of the means"),
+            (RunStatus::Violated, "violated a check; they count in the means"),
+        ];
+        let counted = of_runs.into_iter().map(|(status, what)| (self.count(status), what)).filter(|(n, _)| *n > 0);
+        let mut caveats: Vec<_> = counted.map(|(count, what)| format!("{count} of {total} runs {what}")).collect();
+        let wide = self.points.iter().filter(|point| !point.narrow && point.status() != RunStatus::Missing).count();
+        if let Some(UntilOptions { metric: Some(metric), max_seeds, .. }) =
+            self.plan.until.as_ref().filter(|_| wide > 0)
+        {
+            caveats.push(format!("at {wide} point(s), the interval of {metric} is too wide after {max_seeds} seeds"));
+        }
+        caveats
+    }
+}

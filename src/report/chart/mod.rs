@@ -1,0 +1,277 @@
+//! Charts as SVG: series with confidence intervals, in panels that share their axes.
+//!
+//! ```
+//! use terrane::Estimate;
+//! use terrane::chart::{Axis, Chart, Mark};
+//!
+//! let mut chart = Chart::new("Waiting time", Axis::linear("nodes"), Axis::linear("wait (s)"));
+//! for (nodes, waits) in [(10.0, [1.9, 2.1]), (20.0, [4.2, 4.6])] {
+//!     let wait = Estimate::of(waits).unwrap();
+//!     chart.add("", "reverse-link", Mark::new(nodes, wait.mean).within(wait.interval()));
+//! }
+//! assert!(chart.to_svg().starts_with("<svg"));
+//! ```
+
+pub(super) mod scale;
+
+use scale::Scale;
+
+use super::svg::{COLOURS, END, FAINT, INK, MIDDLE, MUTED, Svg, fit, width_of};
+use super::units::number;
+
+/// Colour is never the only difference between two series.
+const DASHES: [&str; 4] = ["none", "6 3", "2 2", "8 2 2 2"];
+const SHAPES: [&str; 4] =
+    ["m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0", "m-3-3h6v6h-6z", "m0-4.2l4 7h-8z", "m0-4.4l4 4.4l-4 4.4l-4-4.4z"];
+
+/// What an axis shows.
+#[derive(Clone, Debug)]
+pub struct Axis {
+    label: String,
+    log: bool,
+    nominal: bool,
+    ticks: Vec<(f64, String)>,
+}
+
+impl Axis {
+    /// The label should name the unit.
+    pub fn linear(label: impl Into<String>) -> Axis {
+        Axis { label: label.into(), log: false, nominal: false, ticks: Vec::new() }
+    }
+
+    /// Values that are not above zero are drawn at its start.
+    pub fn log(label: impl Into<String>) -> Axis {
+        Axis { log: true, ..Axis::linear(label) }
+    }
+
+    /// The names stand at 0, 1, 2 and so on, and marks along it are not joined.
+    pub fn nominal(label: impl Into<String>, names: impl IntoIterator<Item = String>) -> Axis {
+        Axis { nominal: true, ..Axis::linear(label).with_ticks((0..).map(f64::from).zip(names)) }
+    }
+
+    /// With these ticks instead of round ones.
+    pub fn with_ticks(self, ticks: impl IntoIterator<Item = (f64, String)>) -> Axis {
+        let mut ticks: Vec<_> = ticks.into_iter().collect();
+        ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Axis { ticks, ..self }
+    }
+}
+
+/// One point of a series.
+#[derive(Clone, Copy, Debug)]
+pub struct Mark {
+    x: f64,
+    y: f64,
+    interval: Option<(f64, f64)>,
+    hollow: bool,
+}
+
+impl Mark {
+    /// Without an interval.
+    pub fn new(x: f64, y: f64) -> Mark {
+        Mark { x, y, interval: None, hollow: false }
+    }
+
+    /// With an error bar between these values.
+    pub fn within(self, interval: Option<(f64, f64)>) -> Mark {
+        Mark { interval, ..self }
+    }
+
+    /// Drawn hollow, to flag it. The chart's note should say what that means.
+    pub fn hollow(self, hollow: bool) -> Mark {
+        Mark { hollow, ..self }
+    }
+}
+
+/// A figure of one or more panels.
+#[derive(Clone, Debug)]
+pub struct Chart {
+    title: String,
+    x: Axis,
+    y: Axis,
+    note: String,
+    curves: bool,
+    zero_line: bool,
+    panels: Vec<String>,
+    series: Vec<String>,
+    /// Panel, series and mark.
+    marks: Vec<(usize, usize, Mark)>,
+}
+
+struct Area {
+    left: f64,
+    top: f64,
+    width: f64,
+    height: f64,
+}
+
+fn place_of(names: &mut Vec<String>, name: &str) -> usize {
+    names.iter().position(|known| known == name).unwrap_or_else(|| {
+        names.push(name.into());
+        names.len() - 1
+    })
+}
+
+impl Chart {
+    /// As many series as have colours of their own.
+    pub const MOST_SERIES: usize = COLOURS.len();
+
+    /// With no marks yet.
+    pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Chart {
+        let (title, note, (panels, series, marks)) = (title.into(), String::new(), Default::default());
+        Chart { title, x, y, note, curves: false, zero_line: false, panels, series, marks }
+    }
+
+    /// With small print below it, such as what the error bars are.
+    pub fn with_note(self, note: impl Into<String>) -> Chart {
+        Chart { note: note.into(), ..self }
+    }
+
+    /// Lines without markers.
+    pub(super) fn of_curves(self) -> Chart {
+        Chart { curves: true, ..self }
+    }
+
+    pub(super) fn with_zero_line(self) -> Chart {
+        Chart { zero_line: true, ..self }
+    }
+
+    /// Fixes the next place in the legend, so that a series looks the same in a chart that lacks an earlier one.
+    pub(super) fn reserve(&mut self, series: &str) {
+        place_of(&mut self.series, series);
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.marks.is_empty()
+    }
+
+    /// Panels and series appear in the order in which they are first named.
+    pub fn add(&mut self, panel: &str, series: &str, mark: Mark) {
+        let (panel, series) = (place_of(&mut self.panels, panel), place_of(&mut self.series, series));
+        self.marks.extend((mark.x.is_finite() && mark.y.is_finite()).then_some((panel, series, mark)));
+    }
+
+    /// A complete SVG document.
+    pub fn to_svg(&self) -> String {
+        let marks = || self.marks.iter().map(|(_, _, mark)| mark);
+        let heights = marks().flat_map(|mark| mark.interval.map_or([mark.y; 3], |(low, high)| [low, mark.y, high]));
+        let y = Scale::around(&self.y, heights.chain(self.zero_line.then_some(0.0)));
+        let x = Scale::around(&self.x, marks().map(|mark| mark.x));
+        let columns = match self.panels.len() {
+            0 | 1 => 1,
+            2 | 4 => 2,
+            _ => 3,
+        };
+        let (width, height) = [(420.0, 230.0), (290.0, 190.0), (230.0, 170.0)][columns - 1];
+        let widest = |scale: &Scale| scale.ticks.iter().map(|tick| width_of(&tick.1)).fold(0.0, f64::max);
+        let slanted = self.x.nominal && widest(&x) * x.ticks.len() as f64 > width;
+        let above = if self.panels.iter().any(|title| !title.is_empty()) { 26.0 } else { 10.0 };
+        let (before, below) = (38.0 + widest(&y), 44.0 + if slanted { 0.55 * widest(&x).min(125.0) } else { 0.0 });
+        let (cell_width, cell_height) = (before + width + 20.0, above + height + below);
+        let whole = cell_width * columns as f64;
+
+        let mut svg = Svg::default();
+        svg.title(&self.title, whole);
+        let shown: Vec<_> = (0..self.series.len()).filter(|s| self.marks.iter().any(|mark| mark.1 == *s)).collect();
+        let names: Vec<_> = shown.iter().map(|&s| self.series[s].as_str()).filter(|name| !name.is_empty()).collect();
+        let top = svg.legend(28.0, whole, &names, |svg, place, (x, y)| {
+            self.join(svg, shown[place], [(x, y), (x + 26.0, y)]);
+            self.marker(svg, shown[place], (x + 13.0, y), false);
+        });
+        for panel in 0..self.panels.len() {
+            let (column, row) = ((panel % columns) as f64, (panel / columns) as f64);
+            let area = Area { left: column * cell_width + before, top: top + row * cell_height + above, width, height };
+            let (centre, bottom) = (area.left + width / 2.0, area.top + height);
+            let heading = fit(&self.panels[panel], cell_width - 30.0);
+            svg.text((centre - 8.0, area.top - 9.0), &format!(r#"{MIDDLE} font-weight="bold""#), &heading);
+            svg.text((centre, bottom + below - 9.0), MIDDLE, &fit(&self.x.label, width + 40.0));
+            svg.upright((area.left - before + 20.0, area.top + height / 2.0), &fit(&self.y.label, height + 60.0));
+            self.grid(&mut svg, &area, &y);
+            x.draw_across(&mut svg, (area.left, width), bottom, None, slanted);
+            (0..shown.len()).for_each(|place| self.draw_series(&mut svg, &area, (&x, &y), panel, &shown, place));
+        }
+        let bottom = svg.note(top + self.panels.len().div_ceil(columns) as f64 * cell_height, whole, &self.note);
+        svg.finish(&self.title, whole, bottom)
+    }
+
+    fn grid(&self, svg: &mut Svg, area: &Area, scale: &Scale) {
+        for (value, text) in &scale.ticks {
+            let y = area.top + area.height * (1.0 - scale.share(*value));
+            let colour = if self.zero_line && *value == 0.0 { MUTED } else { FAINT };
+            svg.line([(area.left, y), (area.left + area.width, y)], colour, "");
+            svg.text((area.left - 6.0, y + 4.0), END, text);
+        }
+        svg.line([(area.left, area.top), (area.left, area.top + area.height)], INK, "");
+    }
+
+    fn draw_series(
+        &self,
+        svg: &mut Svg,
+        area: &Area,
+        scales: (&Scale, &Scale),
+        panel: usize,
+        shown: &[usize],
+        place: usize,
+    ) {
+        let series = shown[place];
+        let mut marks: Vec<_> = self.marks.iter().filter(|m| (m.0, m.1) == (panel, series)).map(|m| m.2).collect();
+        marks.sort_by(|a, b| a.x.total_cmp(&b.x));
+        // Side by side, so that error bars do not hide each other.
+        let slot = 0.6 * area.width / (scales.0.ticks.len().max(1) * shown.len()) as f64;
+        let gap = if self.curves { 0.0 } else { slot.min(if self.x.nominal { 16.0 } else { 4.0 }) };
+        let shift = gap * (place as f64 - (shown.len() - 1) as f64 / 2.0);
+        let at = |x: f64, y: f64| {
+            (area.left + area.width * scales.0.share(x) + shift, area.top + area.height * (1.0 - scales.1.share(y)))
+        };
+        self.join(svg, series, marks.iter().map(|mark| at(mark.x, mark.y)));
+        for mark in marks.iter().filter(|_| !self.curves) {
+            let interval = mark.interval.map(|(low, high)| format!(" ({} to {})", number(low), number(high)));
+            let tip = format!("{} {}{}", self.series[series], number(mark.y), interval.unwrap_or_default());
+            svg.with_tip(tip.trim(), |svg| {
+                if let Some(((x, low), (_, high))) = mark.interval.map(|ends| (at(mark.x, ends.0), at(mark.x, ends.1)))
+                {
+                    let bar = [(x - 3.0, low), (x + 3.0, low), (x, low), (x, high), (x - 3.0, high), (x + 3.0, high)];
+                    svg.line(bar, COLOURS[series % COLOURS.len()], "");
+                }
+                self.marker(svg, series, at(mark.x, mark.y), mark.hollow);
+            });
+        }
+    }
+
+    fn join(&self, svg: &mut Svg, series: usize, points: impl IntoIterator<Item = (f64, f64)>) {
+        if !self.x.nominal {
+            let style = format!(r#"stroke-width="1.6" stroke-dasharray="{}""#, DASHES[(series + series / 4) % 4]);
+            svg.line(points, COLOURS[series % COLOURS.len()], &style);
+        }
+    }
+
+    fn marker(&self, svg: &mut Svg, series: usize, (x, y): (f64, f64), hollow: bool) {
+        let (colour, shape) = (COLOURS[series % COLOURS.len()], SHAPES[series % SHAPES.len()]);
+        if !self.curves {
+            let fill = if hollow { "white" } else { colour };
+            svg.raw(format_args!(r#"<path d="M{x:.1} {y:.1}{shape}" fill="{fill}" stroke="{colour}"/>"#));
+        }
+    }
+}
+
+/// Latencies against their percentile, with the tail stretched out. Each curve has its panel and its name.
+pub(super) fn percentiles<'a>(
+    name: &str,
+    curves: impl IntoIterator<Item = (String, String, &'a [(f64, f64)])>,
+) -> Chart {
+    let curves: Vec<_> = curves.into_iter().collect();
+    let points = || curves.iter().flat_map(|curve| curve.2);
+    let nines = |share: f64| -libm::log10(1.0 - share);
+    let most = points().map(|point| nines(point.0)).fold(1.0, f64::max);
+    let ticks = ["0", "50", "90", "99", "99.9", "99.99", "99.999", "99.9999"].into_iter();
+    let ticks = ticks.filter_map(|text| Some((nines(text.parse::<f64>().ok()? / 100.0), text.to_owned())));
+    let x = Axis::linear("percentile (%)").with_ticks(ticks.filter(|tick| tick.0 < most + 0.5));
+    let longest = points().map(|point| point.1).fold(0.0, f64::max);
+    let (factor, unit) = if longest >= 1.0 { (1.0, "s") } else { (1e3, "ms") };
+    let mut chart =
+        Chart::new(format!("{name} by percentile"), x, Axis::linear(format!("{name} ({unit})"))).of_curves();
+    for (panel, series, curve) in &curves {
+        curve.iter().for_each(|&(share, value)| chart.add(panel, series, Mark::new(nines(share), value * factor)));
+    }
+    chart
+}

@@ -1,0 +1,104 @@
+//! From values to pixels, with round ticks.
+
+use super::Axis;
+use crate::report::svg::{END, FAINT, INK, MIDDLE, Svg, fit, width_of};
+
+pub(in crate::report) struct Scale {
+    low: f64,
+    high: f64,
+    log: bool,
+    pub ticks: Vec<(f64, String)>,
+}
+
+/// Of 1, 2 or 5 times a power of ten, the least that is not below `least`.
+fn round_step(least: f64) -> f64 {
+    let power = libm::pow(10.0, libm::log10(least).floor());
+    [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power).find(|step| *step >= least).unwrap_or(10.0 * power)
+}
+
+fn label(value: f64) -> String {
+    let value: f64 = format!("{value:.10e}").parse().unwrap_or(value) + 0.0;
+    if value == 0.0 || (1e-4..1e6).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}
+
+impl Scale {
+    /// From `low` to `high` exactly.
+    pub fn exact(low: f64, high: f64) -> Scale {
+        let high = if high > low { high } else { low + 1.0 };
+        let step = round_step((high - low) / 6.5);
+        let multiples = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
+        let ticks = multiples.take(20).map(|n| (n as f64 * step, label(n as f64 * step))).collect();
+        Scale { low, high, log: false, ticks }
+    }
+
+    /// Wide enough for all the values.
+    pub fn around(axis: &Axis, values: impl Iterator<Item = f64>) -> Scale {
+        let all = values.chain(axis.ticks.iter().map(|tick| tick.0));
+        let usable = all.filter(|value| value.is_finite() && (!axis.log || *value > 0.0));
+        let (low, high) = usable.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+        let (low, high) = if low > high { (1.0, 1.0) } else { (low, high) };
+        if !axis.ticks.is_empty() {
+            let (low, high) = if axis.log { (libm::log10(low), libm::log10(high)) } else { (low, high) };
+            let margin = if axis.nominal || low == high { 0.5 } else { 0.05 * (high - low) };
+            Scale { low: low - margin, high: high + margin, log: axis.log, ticks: axis.ticks.clone() }
+        } else if axis.log {
+            Scale::decades(libm::log10(low).floor(), libm::log10(high).ceil())
+        } else {
+            // Zero is shown unless that would flatten everything.
+            let flat = high - low <= 1e-9 * high.abs();
+            let low = if low > 0.0 && (flat || low < 0.6 * high) { 0.0 } else { low };
+            let high = if high < 0.0 && (flat || high > 0.6 * low) { 0.0 } else { high };
+            let step = round_step(if high > low { (high - low) / 6.0 } else { 1.0 });
+            Scale::exact((low / step).floor() * step, (high / step).ceil() * step)
+        }
+    }
+
+    fn decades(low: f64, high: f64) -> Scale {
+        let high = high.max(low + 1.0);
+        let powers =
+            (low as i32..=high as i32).step_by((high - low) as usize / 8 + 1).map(|n| libm::pow(10.0, n.into()));
+        Scale { low, high, log: true, ticks: powers.map(|power| (power, label(power))).collect() }
+    }
+
+    /// From 0 to 1 along the axis; what lies beyond it stops at its end.
+    pub fn share(&self, value: f64) -> f64 {
+        let value = if self.log { libm::log10(value.max(f64::MIN_POSITIVE)) } else { value };
+        ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
+    }
+
+    /// Along the bottom of an area, with grid lines up to `top` if there is one.
+    pub fn draw_across(&self, svg: &mut Svg, (left, width): (f64, f64), bottom: f64, top: Option<f64>, slanted: bool) {
+        let mut free_from = f64::MIN;
+        for (value, text) in &self.ticks {
+            let x = left + width * self.share(*value);
+            top.into_iter().for_each(|top| svg.line([(x, top), (x, bottom)], FAINT, ""));
+            let half = if slanted { 9.0 } else { width_of(text) / 2.0 + 1.0 };
+            if x - half >= free_from {
+                free_from = x + half;
+                svg.line([(x, bottom), (x, bottom + 4.0)], INK, "");
+                let turn = format!(r#"{END} transform="rotate(-35 {x:.1} {:.1})""#, bottom + 12.0);
+                svg.text((x, bottom + 17.0), if slanted { &turn } else { MIDDLE }, &fit(text, 125.0));
+            }
+        }
+        svg.line([(left, bottom), (left + width, bottom)], INK, "");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ticks(axis: Axis, values: &[f64]) -> Vec<String> {
+        Scale::around(&axis, values.iter().copied()).ticks.into_iter().map(|tick| tick.1).collect()
+    }
+
+    #[test]
+    fn ticks_are_round_and_cover_the_values() {
+        assert_eq!(ticks(Axis::linear(""), &[0.12, 0.29]), ["0", "0.05", "0.1", "0.15", "0.2", "0.25", "0.3"]);
+        assert_eq!(ticks(Axis::linear(""), &[-3.0, 14.0]), ["-5", "0", "5", "10", "15"]);
+        assert_eq!(ticks(Axis::log(""), &[0.0, 0.03, 7.0]), ["0.01", "0.1", "1", "10"]);
+        for awkward in [&[][..], &[0.0], &[5.0, 5.0], &[-2.0], &[f64::NAN], &[1e18, 1e18 + 256.0]] {
+            assert!(ticks(Axis::linear(""), awkward).len() >= 2 && ticks(Axis::log(""), awkward).len() >= 2);
+        }
+    }
+}

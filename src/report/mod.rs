@@ -1,0 +1,13 @@
+//! `report.html`, one page that needs no other file, and each of its charts as an SVG file.
+
+pub mod chart;
+mod page;
+mod run;
+mod sequence;
+mod svg;
+mod sweep;
+mod timeline;
+pub(crate) mod units;
+
+pub(crate) use run::write_run;
+pub(crate) use sweep::{telling_metrics, write_sweep};

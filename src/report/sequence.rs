@@ -1,0 +1,115 @@
+//! A message sequence diagram of the steps before a violation.
+
+use super::svg::{COLOURS, END, FAINT, INK, MIDDLE, MUTED, START, Svg, fit, width_of};
+use crate::results::sequence::{Message, STEPS_OF_A_KIND, Sequence, Step};
+
+const LANES: usize = 7;
+const LANE: f64 = 118.0;
+const LEFT: f64 = 100.0;
+const ROW: f64 = 25.0;
+const DASHED: &str = r#"stroke-dasharray="4 3""#;
+
+/// The nodes that have a lane. One more lane stands for all others, and takes the broadcasts.
+struct Lanes(Vec<u32>);
+
+impl Lanes {
+    fn of(sequence: &Sequence) -> Lanes {
+        let latest = sequence.steps.iter().rev().flat_map(|s| [Some(s.node), s.message.as_ref().and_then(|m| m.to)]);
+        let mut nodes = Vec::new();
+        for node in sequence.culprits.iter().copied().chain(latest.flatten()) {
+            nodes.extend((nodes.len() < LANES && !nodes.contains(&node)).then_some(node));
+        }
+        nodes.sort_unstable();
+        Lanes(nodes)
+    }
+
+    fn place(&self, node: Option<u32>) -> usize {
+        self.0.iter().position(|own| Some(*own) == node).unwrap_or(self.0.len())
+    }
+
+    fn x(&self, node: Option<u32>) -> f64 {
+        LEFT + LANE * (self.place(node) as f64 + 0.5)
+    }
+
+    fn lacks(&self, node: Option<u32>) -> bool {
+        self.place(node) == self.0.len()
+    }
+}
+
+pub(super) fn draw(sequence: &Sequence) -> String {
+    let (lanes, title) = (Lanes::of(sequence), format!("What led to the violation of {}", sequence.check));
+    let needs_others = |s: &Step| lanes.lacks(Some(s.node)) || s.message.as_ref().is_some_and(|m| lanes.lacks(m.to));
+    let heads: Vec<_> =
+        lanes.0.iter().copied().map(Some).chain(sequence.steps.iter().any(needs_others).then_some(None)).collect();
+    let (mut svg, whole) = (Svg::default(), (LEFT + LANE * heads.len() as f64 + 20.0).max(560.0));
+    svg.title(&title, whole);
+    let top = 36.0
+        + svg.legend(28.0, whole, &["message", "message that had not arrived"], |svg, place, (x, y)| {
+            arrow(svg, (x, x + 26.0), y, place == 0);
+        });
+    let bottom = top + ROW * (sequence.steps.len() + 1) as f64;
+    svg.text((LEFT - 8.0, top - 12.0), END, "time (s)");
+    for head in heads {
+        let (x, guilty) = (lanes.x(head), head.is_some_and(|node| sequence.culprits.contains(&node)));
+        let style = format!(r#"{MIDDLE} font-weight="bold" fill="{}""#, if guilty { COLOURS[1] } else { INK });
+        svg.text((x, top - 12.0), &style, &head.map_or("other nodes".into(), |node| format!("node {node}")));
+        svg.line([(x, top - 6.0), (x, bottom)], if guilty { MUTED } else { FAINT }, r#"stroke-width="1.5""#);
+    }
+    let clock = |svg: &mut Svg, y: f64, time: f64| {
+        svg.text((LEFT - 8.0, y + 4.0), &format!(r#"{END} fill="{MUTED}""#), &format!("{time:.6}"))
+    };
+    for (row, step) in sequence.steps.iter().enumerate() {
+        let y = top + ROW * (row as f64 + 0.6);
+        clock(&mut svg, y, step.time_s);
+        match &step.message {
+            Some(sent) => svg.with_tip(&sent.content, |svg| message(svg, &lanes, step, sent, y)),
+            None => event(&mut svg, &lanes, step, y),
+        }
+    }
+    clock(&mut svg, bottom - 8.0, sequence.time_s);
+    svg.rect((LEFT, bottom - 18.0), (whole - LEFT - 20.0, 20.0), COLOURS[1]);
+    let style = format!(r#"{MIDDLE} font-weight="bold" fill="white""#);
+    svg.text(((LEFT + whole - 20.0) / 2.0, bottom - 4.0), &style, &format!("{} is violated", sequence.check));
+    let note = format!(
+        "Shown are the steps that involve the nodes which the check names: the last {STEPS_OF_A_KIND} of each kind. \
+         Rows are in order of time, not to scale. Point at a message for its content."
+    );
+    let height = svg.note(bottom + 6.0, whole, &note);
+    svg.finish(&title, whole, height)
+}
+
+fn arrow(svg: &mut Svg, (from, to): (f64, f64), y: f64, arrived: bool) {
+    let (colour, back) = (if arrived { COLOURS[0] } else { MUTED }, to + if to > from { -7.0 } else { 7.0 });
+    svg.line([(from, y), (to, y)], colour, if arrived { "" } else { DASHED });
+    svg.line([(back, y - 3.5), (to, y), (back, y + 3.5)], colour, r#"stroke-width="1.5""#);
+}
+
+fn message(svg: &mut Svg, lanes: &Lanes, step: &Step, sent: &Message, y: f64) {
+    let (from, to) = (lanes.x(Some(step.node)), lanes.x(sent.to));
+    let label = match sent.to {
+        None => format!("{} to all", step.name),
+        Some(to) if to == step.node => format!("{} to itself", step.name),
+        Some(to) if lanes.lacks(sent.to) => format!("{} to {to}", step.name),
+        Some(_) if lanes.lacks(Some(step.node)) => format!("{} from {}", step.name, step.node),
+        Some(_) => step.name.clone(),
+    };
+    let to = if from == to { from + 30.0 } else { to };
+    arrow(svg, (from, to), y + 3.0, sent.arrived);
+    let (x, anchor) = if to > from { (from + 6.0, START) } else { (from - 6.0, END) };
+    svg.text((x, y - 1.0), &format!(r#"{anchor} font-size="11""#), &fit(&label, 1.5 * LANE));
+}
+
+fn event(svg: &mut Svg, lanes: &Lanes, step: &Step, y: f64) {
+    let (words, fill, ink) = match step.name.as_str() {
+        "cs_request" => ("asks".into(), "#fbe8bf", INK),
+        "cs_enter" => ("ENTERS".into(), COLOURS[0], "white"),
+        "cs_exit" => ("leaves".into(), "#d5ebf8", INK),
+        "leader" => ("no leader".into(), "#eeeeee", INK),
+        "crash" => ("crashes".into(), "#000000", "white"),
+        other => (other.replace('_', " "), "#eeeeee", INK),
+    };
+    let words = if lanes.lacks(Some(step.node)) { format!("{}: {words}", step.node) } else { words };
+    let (x, width) = (lanes.x(Some(step.node)), width_of(&words) + 16.0);
+    svg.rect((x - width / 2.0, y - 9.0), (width, 18.0), fill);
+    svg.text((x, y + 4.0), &format!(r#"{MIDDLE} font-size="11" fill="{ink}""#), &words);
+}

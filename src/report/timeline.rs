@@ -1,0 +1,158 @@
+//! Who waited and who was inside, or whom each node followed: one row for each node.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::ops::Range;
+
+use super::chart::scale::Scale;
+use super::svg::{COLOURS, END, INK, MIDDLE, Svg};
+use crate::results::replay::{Fact, Replay, Topic};
+
+const ROWS: usize = 40;
+const LEFT: f64 = 76.0;
+const WIDTH: f64 = 900.0;
+/// A closer look shows about this many changes.
+const CLOSE_CHANGES: usize = 150;
+const LEADER_COLOURS: [&str; 5] = [COLOURS[0], COLOURS[2], COLOURS[4], COLOURS[3], COLOURS[5]];
+
+struct Span {
+    row: usize,
+    during: Range<f64>,
+    fact: Fact,
+}
+
+/// The spans that are drawn alike.
+struct Layer<'a> {
+    name: String,
+    colour: &'static str,
+    /// Its share of a row's height.
+    thickness: f64,
+    spans: Vec<&'a Span>,
+}
+
+/// Each with its name: the whole run, and a closer look if that is crowded.
+pub(super) fn draw(replay: &Replay) -> Vec<(&'static str, String)> {
+    let culprits = replay.sequence.as_ref().map_or(&[][..], |sequence| &sequence.culprits);
+    let mut nodes: Vec<u32> = replay.nodes.iter().filter(|node| !node.guest).map(|node| node.id).collect();
+    let active: std::collections::BTreeSet<_> =
+        replay.changes.iter().filter(|c| c.2 == Fact::Inside).map(|c| c.1).collect();
+    let sampled = nodes.len();
+    nodes.sort_by_key(|node| (!culprits.contains(node), !active.contains(node)));
+    nodes.truncate(ROWS);
+    nodes.sort_unstable();
+    let spans = spans(replay, &nodes);
+    let layers = layers(&spans);
+    let (Some(_), violation) = (layers.first(), replay.sequence.as_ref().map(|sequence| sequence.time_s)) else {
+        return Vec::new();
+    };
+    let title = match spans
+        .iter()
+        .map(|span| span.fact)
+        .find(|f| matches!(f, Fact::Waiting | Fact::Inside | Fact::Follows(Some(_))))
+    {
+        Some(Fact::Follows(_)) => "Whom each node took for its leader",
+        Some(_) => "Who waited and who was inside",
+        None => "Who was down",
+    };
+    let note = if sampled > ROWS { format!("Only {ROWS} of the nodes are shown.") } else { String::new() };
+    let picture = |title: &str, window| picture(title, &note, &nodes, &layers, window, violation);
+    let mut charts = vec![("timeline", picture(title, 0.0..replay.end_s))];
+
+    let mut starts: Vec<f64> = spans.iter().map(|span| span.during.start).collect();
+    starts.sort_unstable_by(f64::total_cmp);
+    if starts.len() > 3 * CLOSE_CHANGES {
+        let focus = starts.partition_point(|start| *start < violation.unwrap_or(0.0));
+        let first = focus.saturating_sub(CLOSE_CHANGES * 3 / 4).min(starts.len() - CLOSE_CHANGES - 1);
+        let window = starts[first]..starts[first + CLOSE_CHANGES].max(violation.unwrap_or(0.0));
+        let title = format!("{title}, {}", if violation.is_some() { "around the violation" } else { "at the start" });
+        charts.extend((window.end > window.start).then(|| ("timeline-detail", picture(&title, window))));
+    }
+    charts
+}
+
+fn spans(replay: &Replay, nodes: &[u32]) -> Vec<Span> {
+    let (mut open, mut spans) = (BTreeMap::new(), Vec::new());
+    for &(time, node, fact) in replay.changes.iter().filter(|change| change.2.topic() != Topic::Token) {
+        let Ok(row) = nodes.binary_search(&node) else { continue };
+        let ended = open.insert((row, fact.topic()), Span { row, during: time..replay.end_s, fact });
+        spans.extend(ended.map(|span| Span { during: span.during.start..time, ..span }));
+    }
+    spans.into_iter().chain(open.into_values()).filter(|span| span.during.end > span.during.start).collect()
+}
+
+fn layers(spans: &[Span]) -> Vec<Layer<'_>> {
+    let mut terms = BTreeMap::<u32, f64>::new();
+    for span in spans {
+        if let Fact::Follows(Some(leader)) = span.fact {
+            *terms.entry(leader).or_default() += span.during.end - span.during.start;
+        }
+    }
+    let mut leaders: Vec<u32> = terms.keys().copied().collect();
+    leaders.sort_by(|a, b| terms[b].total_cmp(&terms[a]));
+    leaders.truncate(LEADER_COLOURS.len());
+    let layer = |name: &str, colour, thickness, shows: &dyn Fn(Fact) -> bool| Layer {
+        name: name.into(),
+        colour,
+        thickness,
+        spans: spans.iter().filter(|span| shows(span.fact)).collect(),
+    };
+    let led = leaders.iter().zip(LEADER_COLOURS).map(|(&leader, colour)| {
+        layer(&format!("node {leader}"), colour, 0.8, &|fact| fact == Fact::Follows(Some(leader)))
+    });
+    let rest = [
+        layer(
+            "another node",
+            "#bbbbbb",
+            0.8,
+            &|f| matches!(f, Fact::Follows(Some(other)) if !leaders.contains(&other)),
+        ),
+        layer("waiting", COLOURS[4], 0.3, &|fact| fact == Fact::Waiting),
+        layer("inside", COLOURS[0], 0.85, &|fact| fact == Fact::Inside),
+        layer("crashed", "#000000", 0.5, &|fact| fact == Fact::Crashed),
+        layer("radio off or absent", "#777777", 0.15, &|fact| matches!(fact, Fact::RadioOff | Fact::Absent)),
+    ];
+    led.chain(rest).filter(|layer| !layer.spans.is_empty()).collect()
+}
+
+fn picture(
+    title: &str,
+    note: &str,
+    nodes: &[u32],
+    layers: &[Layer],
+    window: Range<f64>,
+    violation: Option<f64>,
+) -> String {
+    let (mut svg, whole, scale) = (Svg::default(), LEFT + WIDTH + 24.0, Scale::exact(window.start, window.end));
+    let (row, x) = (if nodes.len() > 12 { 14.0 } else { 22.0 }, |time: f64| LEFT + WIDTH * scale.share(time));
+    svg.title(title, whole);
+    let names: Vec<_> = layers.iter().map(|layer| layer.name.as_str()).chain(violation.map(|_| "violation")).collect();
+    let alarm = |svg: &mut Svg, x, top, bottom| {
+        svg.line([(x, top), (x, bottom)], COLOURS[1], r#"stroke-width="2" stroke-dasharray="4 2""#)
+    };
+    let top = 6.0
+        + svg.legend(28.0, whole, &names, |svg, place, (x, y)| match layers.get(place) {
+            Some(layer) => svg.rect((x, y - 7.0 * layer.thickness), (26.0, 14.0 * layer.thickness), layer.colour),
+            None => alarm(svg, x + 20.0, y - 8.0, y + 8.0),
+        });
+    let bottom = top + row * nodes.len() as f64;
+    for (place, node) in nodes.iter().enumerate() {
+        let y = top + row * place as f64;
+        (place % 2 == 0).then(|| svg.rect((LEFT, y), (WIDTH, row), "#f6f6f6"));
+        svg.text((LEFT - 6.0, y + row / 2.0 + 4.0), &format!(r#"{END} font-size="11""#), &node.to_string());
+    }
+    scale.draw_across(&mut svg, (LEFT, WIDTH), bottom, Some(top), false);
+    svg.line([(LEFT, top), (LEFT, bottom)], INK, "");
+    for Layer { colour, thickness, spans, .. } in layers {
+        let mut path = String::new();
+        for span in spans.iter().filter(|span| span.during.end > window.start && span.during.start < window.end) {
+            let (from, y) = (x(span.during.start), top + row * (span.row as f64 + 0.5));
+            let _ = write!(path, "M{from:.1} {y:.0}h{:.1}", (x(span.during.end) - from).max(0.4));
+        }
+        svg.raw(format_args!(r#"<path d="{path}" stroke="{colour}" stroke-width="{:.1}"/>"#, row * thickness));
+    }
+    violation.into_iter().for_each(|time| alarm(&mut svg, x(time), top - 4.0, bottom));
+    svg.upright((20.0, (top + bottom) / 2.0), "node");
+    svg.text((LEFT + WIDTH / 2.0, bottom + 36.0), MIDDLE, "simulated time (s)");
+    let height = svg.note(bottom + 38.0, whole, note);
+    svg.finish(title, whole, height)
+}

@@ -1,0 +1,67 @@
+//! Numbers and units for people to read.
+
+use crate::experiment::statistics::Estimate;
+
+/// The groups of metrics that come first, in this order.
+const LEADING: [&str; 8] = ["mutex", "election", "traffic", "tcp", "drops", "messages", "algorithm", "routing"];
+
+pub(super) fn group(metric: &str) -> &str {
+    metric.split('.').next().unwrap_or_default()
+}
+
+/// A key to sort metrics by.
+pub(super) fn rank(metric: &str) -> usize {
+    LEADING.iter().position(|leading| *leading == group(metric)).unwrap_or(LEADING.len())
+}
+
+/// It follows from the metric's name.
+pub(super) fn unit(metric: &str) -> &'static str {
+    const BY_PART: &[(&str, &str)] = &[
+        ("bytes_per_entry", "bytes per entry"),
+        ("joules", "J per entry"),
+        ("_per_entry", "per entry"),
+        ("_per_s", "per s"),
+        ("bytes", "bytes"),
+        ("mobility.factor", "m/s"),
+        ("mobility.link_changes", "per 0.1 s"),
+        ("hops", "hops"),
+        ("diameter", "hops"),
+    ];
+    const BY_END: &[(&[&str], &str)] = &[
+        (&[".count"], "count"),
+        (&["_per_s"], "per s"),
+        (&["_s", ".mean", ".p50", ".p99"], "s"),
+        (&["_bps"], "bit/s"),
+        (&["_j"], "J"),
+        (&["_ratio", "_share", "fairness"], "0 to 1"),
+    ];
+    let by_end = BY_END.iter().find(|(ends, _)| ends.iter().any(|end| metric.ends_with(end))).map(|row| row.1);
+    by_end.or_else(|| BY_PART.iter().find(|(part, _)| metric.contains(part)).map(|row| row.1)).unwrap_or("count")
+}
+
+/// Whole numbers in full, others to four significant digits.
+pub(crate) fn number(value: f64) -> String {
+    let decimals = if value.fract() == 0.0 { 0.0 } else { (3.0 - libm::log10(value.abs()).floor()).clamp(0.0, 12.0) };
+    format!("{value:.*}", decimals as usize)
+}
+
+pub(crate) fn seconds(value: f64) -> String {
+    let (scaled, unit) = match value {
+        0.0 | 1.0.. => (value, "s"),
+        0.001.. => (value * 1e3, "ms"),
+        _ => (value * 1e6, "us"),
+    };
+    format!("{} {unit}", number(scaled))
+}
+
+/// With the digits that its interval leaves meaningful.
+pub(crate) fn estimate(estimate: Option<Estimate>) -> String {
+    match estimate {
+        None => "-".into(),
+        Some(Estimate { mean, half_width: Some(half), .. }) if half > 0.0 => {
+            let decimals = (1.0 - libm::log10(half).floor()).clamp(0.0, 12.0) as usize;
+            format!("{mean:.decimals$} \u{b1} {half:.decimals$}")
+        }
+        Some(Estimate { mean, .. }) => number(mean),
+    }
+}
