@@ -23,10 +23,10 @@ crate::options! {
         format: u32 = FORMAT;
         /// The scenario's file, relative to the experiment. Required.
         scenario: Option<String> = None;
-        /// The first seed. Default: the scenario's.
-        seed: Option<u64> = None;
         /// How many seeds each point runs, counting up from `seed`.
         seeds: u64 = 10 => 1..=MOST_RUNS;
+        /// The first seed. Default: the scenario's.
+        seed: Option<u64> = None;
         /// The metrics, or groups such as `mutex`, that the tables and the report keep. Default: all.
         metrics: Option<Vec<String>> = None;
     }

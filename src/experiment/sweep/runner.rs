@@ -79,3 +79,69 @@ pub(crate) fn run_here(
         store.write(run, ending).map(|()| watch(done.fetch_add(1, Ordering::Relaxed) + 1))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::super::{Experiment, Results, RunStatus, tables};
+    use super::*;
+    use crate::Time;
+    use crate::mobility::{Mobility, Path, Traveller, Waypoint};
+    use crate::scenario::Document;
+
+    crate::options! {
+        struct Flawed {}
+    }
+
+    impl Mobility for Flawed {
+        const NAME: &str = "flawed";
+        const ABOUT: &str = "Panics with seed 2";
+
+        fn path(&self, traveller: Traveller) -> Path {
+            assert!(traveller.seed != 2, "a flaw");
+            Box::new(std::iter::once(Waypoint { time: Time::ZERO, point: traveller.start }))
+        }
+    }
+
+    fn store(folder: &std::path::Path, scenario: &str, registry: &Registry) -> Store {
+        fs::write(folder.join("s.toml"), scenario).unwrap();
+        fs::write(folder.join("e.toml"), "scenario = 's.toml'\nseeds = 3").unwrap();
+        let mut plan = Experiment::new(&Document::load(folder.join("e.toml")).unwrap(), None, registry).unwrap().plan;
+        plan.executable = "test".into();
+        Store::create(folder, plan).unwrap()
+    }
+
+    #[test]
+    fn a_panic_is_recorded_with_its_replay_and_the_rest_go_on() {
+        let (folder, registry) = (tempfile::tempdir().unwrap(), Registry::standard().with_mobility::<Flawed>());
+        let store = store(folder.path(), "duration = 1\nnodes.count = 2\nmobility.model = 'flawed'", &registry);
+        run_here(&store, &Results::read(&store).missing(), &registry, &Arc::default(), &|_| {}).unwrap();
+        let results = Results::read(&store);
+        let statuses: Vec<_> = results.runs().map(|(_, run)| run.status).collect();
+        assert_eq!(statuses, [RunStatus::Ok, RunStatus::Failed, RunStatus::Ok]);
+        assert_eq!(results.points[0].estimate("mac.frames_sent").unwrap().count, 2);
+        assert_eq!(results.caveats(), ["1 of 3 runs failed, and are left out of the means"]);
+        tables::write(folder.path(), &results).unwrap();
+        let problems = fs::read_to_string(folder.path().join("problems.csv")).unwrap();
+        assert!(problems.contains("a flaw") && problems.ends_with("s.toml --seed 2\n"), "{problems}");
+    }
+
+    #[test]
+    fn an_input_that_changes_or_goes_during_a_sweep_stops_it() {
+        let (folder, registry) = (tempfile::tempdir().unwrap(), Registry::standard());
+        let flows = folder.path().join("f.csv");
+        let write = |rate| {
+            fs::write(&flows, format!("source,destination,start_s,stop_s,packets_per_s,bytes\n0,1,0,1,{rate},9"))
+        };
+        write(5).unwrap();
+        let store = store(folder.path(), "duration = 1\nnodes.count = 2\ntraffic.flows = 'f.csv'", &registry);
+        let runs = Results::read(&store).missing();
+        for change in [&(|| write(6)) as &dyn Fn() -> io::Result<()>, &|| fs::remove_file(&flows)] {
+            change().unwrap();
+            let error = run_here(&store, &runs, &registry, &Arc::default(), &|_| {}).unwrap_err();
+            assert!(error.to_string().contains("input files changed"));
+            assert_eq!(Results::read(&store).count(RunStatus::Missing), 3);
+        }
+    }
+}

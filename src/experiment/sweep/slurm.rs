@@ -137,7 +137,7 @@ impl<'a> Cluster<'a> {
 
     /// Waits until no job is left, telling `watch` how many of `runs` are stored. An interrupt cancels the jobs.
     pub fn wait(&self, runs: &[RunId], watch: &dyn Fn(u64)) -> io::Result<()> {
-        let (mut pending, mut ticks, mut silences) = (runs.to_vec(), 2, 0);
+        let (mut pending, mut ticks, mut silences) = (runs.to_vec(), 2_u32, 0);
         loop {
             let interrupted = self.interrupt.load(Ordering::Relaxed);
             match self.jobs() {
