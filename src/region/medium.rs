@@ -234,7 +234,7 @@ impl Region {
         listeners.iter().for_each(|listener| prefetch(&self.nodes.radios[listener.slot as usize]));
         for &Listener { slot, .. } in listeners.iter().filter(|listener| listener.began == Reception::Begun) {
             if stateless {
-                self.nodes.prefetch_ledger(slot);
+                self.nodes.prefetch_identity(slot);
             } else if to == NodeId::BROADCAST || to == self.nodes.ids[slot as usize] {
                 self.nodes.prefetch_stack(slot);
             }

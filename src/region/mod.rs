@@ -159,13 +159,12 @@ impl Region {
     #[inline]
     fn enter(&mut self, slot: Slot, ctx: &mut Context, call: impl FnOnce(&mut Option<Stack>, &mut Env)) {
         let now = ctx.now();
-        let (node, radio, leg) = self.nodes.at(slot, now);
-        self.running = Some(node.id);
-        let Region { config, recorder, outputs, .. } = self;
-        call(
-            &mut node.stack,
-            &mut Env { now, me: node.id, config, radio, leg, ledger: &mut node.ledger, recorder, outputs },
-        );
+        self.nodes.leg(slot, now);
+        let (Region { nodes, config, recorder, outputs, running, .. }, place) = (&mut *self, slot as usize);
+        let (me, node, fingerprint) = (nodes.ids[place], &mut *nodes.cold[place], &mut nodes.fingerprints[place]);
+        let (radio, leg, ledger) = (&mut nodes.radios[place], &nodes.legs[place], &mut node.ledger);
+        *running = Some(me);
+        call(&mut node.stack, &mut Env { now, me, config, radio, leg, ledger, fingerprint, recorder, outputs });
         if !self.outputs.is_empty() {
             self.carry_out(slot, ctx);
         }
@@ -173,7 +172,7 @@ impl Region {
 
     fn carry_out(&mut self, slot: Slot, ctx: &mut Context) {
         let node = &self.nodes.cold[slot as usize];
-        let (me, life, rim) = (node.id, node.ledger.restarts as u16, self.promises.is_rim(slot));
+        let (me, life, rim) = (self.nodes.ids[slot as usize], node.ledger.restarts as u16, self.promises.is_rim(slot));
         for output in self.outputs.drain(..) {
             match output {
                 Output::Timer { at, number, owner, token } => {
@@ -207,8 +206,8 @@ impl Region {
 
     /// Boots the node, or applies a fault to it.
     fn change_status(&mut self, slot: Slot, ctx: &mut Context) {
-        let node = &mut self.nodes.cold[slot as usize];
-        let (me, to) = (node.id, self.config.faults.status(node.id, ctx.now()));
+        let (me, node) = (self.nodes.ids[slot as usize], &mut self.nodes.cold[slot as usize]);
+        let to = self.config.faults.status(me, ctx.now());
         let from = std::mem::replace(&mut node.status, to);
         let booted_before = node.booted;
         node.booted |= to.is_running();

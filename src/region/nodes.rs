@@ -11,10 +11,9 @@ use crate::radio::Radio;
 use crate::space::{Point, Rect};
 use crate::stack::{Config, Ledger, Stack};
 
-/// In this order, so that what every reception touches shares the first cache line.
-#[repr(C, align(64))]
+/// In this order, so that what most events touch is in one piece.
+#[repr(C)]
 pub(super) struct Node {
-    pub id: NodeId,
     pub status: Status,
     pub booted: bool,
     pub ledger: Ledger,
@@ -27,7 +26,9 @@ pub(super) struct Node {
 
 /// A node that is in no region's arrays.
 pub(super) struct Loose {
-    pub node: Box<Node>,
+    id: NodeId,
+    fingerprint: Fingerprint,
+    node: Box<Node>,
     radio: Radio,
     leg: Leg,
 }
@@ -36,8 +37,8 @@ impl Loose {
     pub fn new(id: NodeId, mut track: Track) -> Loose {
         let leg = track.leg(Time::ZERO);
         let (ledger, unmeasured) = Default::default();
-        let node = Node { id, ledger, stack: None, status: Status::Up, booted: false, track, unmeasured };
-        Loose { node: Box::new(node), radio: Radio::default(), leg }
+        let node = Node { ledger, stack: None, status: Status::Up, booted: false, track, unmeasured };
+        Loose { id, fingerprint: Fingerprint::default(), node: Box::new(node), radio: Radio::default(), leg }
     }
 }
 
@@ -53,6 +54,7 @@ pub(crate) struct NodeReport {
 #[derive(Default)]
 pub(super) struct Nodes {
     pub ids: Vec<NodeId>,
+    pub fingerprints: Vec<Fingerprint>,
     pub radios: Vec<Radio>,
     /// Each may have ended; it is renewed when it is next used.
     pub legs: Vec<Leg>,
@@ -66,7 +68,7 @@ impl Nodes {
     }
 
     #[inline]
-    fn leg(&mut self, slot: Slot, now: Time) -> &Leg {
+    pub fn leg(&mut self, slot: Slot, now: Time) -> &Leg {
         let leg = &mut self.legs[slot as usize];
         if leg.end <= now {
             *leg = self.cold[slot as usize].track.leg(now);
@@ -80,27 +82,24 @@ impl Nodes {
     }
 
     #[inline]
-    pub fn at(&mut self, slot: Slot, now: Time) -> (&mut Node, &mut Radio, &Leg) {
-        self.leg(slot, now);
-        (&mut self.cold[slot as usize], &mut self.radios[slot as usize], &self.legs[slot as usize])
-    }
-
-    #[inline]
     pub fn prefetch_slot(&self, slot: Slot) {
-        prefetch(&self.cold[slot as usize]);
+        self.prefetch_identity(slot);
         prefetch(&self.radios[slot as usize]);
-        prefetch(&self.legs[slot as usize]);
     }
 
+    /// What any call to the node needs, even one that leaves its stack alone.
     #[inline]
-    pub fn prefetch_ledger(&self, slot: Slot) {
-        prefetch(&self.cold[slot as usize].id);
+    pub fn prefetch_identity(&self, slot: Slot) {
+        prefetch(&self.ids[slot as usize]);
+        prefetch(&self.fingerprints[slot as usize]);
+        prefetch(&self.cold[slot as usize]);
         prefetch(&self.legs[slot as usize]);
     }
 
     #[inline]
     pub fn prefetch_stack(&self, slot: Slot) {
-        self.prefetch_ledger(slot);
+        self.prefetch_identity(slot);
+        prefetch(&self.cold[slot as usize].ledger);
         prefetch(&self.cold[slot as usize].stack);
     }
 
@@ -110,8 +109,9 @@ impl Nodes {
         if leg.end >= to { leg.bounds(from, to) } else { self.cold[slot as usize].track.bounds(from, to) }
     }
 
-    pub fn push(&mut self, Loose { node, radio, leg }: Loose) -> Slot {
-        self.ids.push(node.id);
+    pub fn push(&mut self, Loose { id, fingerprint, node, radio, leg }: Loose) -> Slot {
+        self.ids.push(id);
+        self.fingerprints.push(fingerprint);
         self.radios.push(radio);
         self.legs.push(leg);
         self.cold.push(node);
@@ -121,8 +121,9 @@ impl Nodes {
     /// The last node takes its slot.
     pub fn swap_remove(&mut self, slot: Slot) -> Loose {
         let slot = slot as usize;
-        self.ids.swap_remove(slot);
         Loose {
+            id: self.ids.swap_remove(slot),
+            fingerprint: self.fingerprints.swap_remove(slot),
             node: self.cold.swap_remove(slot),
             radio: self.radios.swap_remove(slot),
             leg: self.legs.swap_remove(slot),
@@ -135,6 +136,7 @@ impl Nodes {
             while new_slot[here] as usize != here {
                 let there = new_slot[here] as usize;
                 self.ids.swap(here, there);
+                self.fingerprints.swap(here, there);
                 self.radios.swap(here, there);
                 self.legs.swap(here, there);
                 self.cold.swap(here, there);
@@ -158,7 +160,7 @@ impl Nodes {
         let report = |(slot, node): (usize, &Node)| {
             let total = self.radio_time(slot, config, end);
             let radio_time = std::array::from_fn(|state| total[state] - node.unmeasured[state]);
-            NodeReport { id: node.id, fingerprint: node.ledger.fingerprint, radio_time }
+            NodeReport { id: self.ids[slot], fingerprint: self.fingerprints[slot], radio_time }
         };
         self.cold.iter().map(|node| &**node).enumerate().map(report).collect()
     }

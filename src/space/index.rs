@@ -41,7 +41,7 @@ impl Index {
     }
 
     fn strip(&self, y: f64) -> i32 {
-        ((y * 2.0 / self.distance).floor() as i32).min(i32::MAX - 1)
+        ((y / self.distance).floor() as i32).min(i32::MAX - 1)
     }
 
     pub fn rects(&self) -> &[Rect] {

@@ -16,9 +16,7 @@ use crate::radio::Radio;
 
 /// What outlives a node's crash.
 #[derive(Default)]
-#[repr(C)]
 pub(crate) struct Ledger {
-    pub fingerprint: Fingerprint,
     /// Frames are counted apart from timers, so that removing a needless timer changes no result.
     pub frames: u64,
     pub timers: u64,
@@ -99,6 +97,7 @@ pub(crate) struct Env<'a> {
     pub radio: &'a mut Radio,
     pub leg: &'a Leg,
     pub ledger: &'a mut Ledger,
+    pub fingerprint: &'a mut Fingerprint,
     pub recorder: &'a mut Recorder,
     pub outputs: &'a mut Vec<Output>,
 }
@@ -113,6 +112,7 @@ impl Env<'_> {
             leg,
             radio: self.radio,
             ledger: self.ledger,
+            fingerprint: self.fingerprint,
             recorder: self.recorder,
             outputs: self.outputs,
         }
@@ -145,7 +145,7 @@ impl Env<'_> {
     }
 
     pub fn observe(&mut self, event: Event) {
-        self.ledger.fingerprint.add_event(self.now, &event);
+        self.fingerprint.add_event(self.now, &event);
         self.recorder.observations.push(Observation { time: self.now, node: self.me, event });
     }
 

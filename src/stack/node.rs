@@ -297,6 +297,6 @@ impl Stack {
 
 #[inline]
 fn note_reception(env: &mut Env, kind: &str, from: NodeId) {
-    env.ledger.fingerprint.add(env.now, !u64::from(from.0));
+    env.fingerprint.add(env.now, !u64::from(from.0));
     env.trace(Layer::Mac, "frame_receive", || json!({ "frame": kind, "from": from }));
 }

@@ -102,6 +102,6 @@ impl Frame {
 pub(super) fn count_frame(env: &mut Env, kind: &str, to: NodeId, bytes: u32) {
     env.recorder.add(Counter::Frames, 1);
     env.recorder.add(Counter::FrameBytes, bytes.into());
-    env.ledger.fingerprint.add(env.now, u64::from(bytes) << 32 | u64::from(to.0));
+    env.fingerprint.add(env.now, u64::from(bytes) << 32 | u64::from(to.0));
     env.trace(Layer::Mac, "frame_send", || json!({ "frame": kind, "to": address(to), "bytes": bytes }));
 }
