@@ -1,6 +1,7 @@
 //! The command line. A program with models of its own gets all of it by calling [`main`] with its registry.
 
 mod check;
+mod editors;
 mod hunt;
 mod init;
 mod list;
@@ -51,6 +52,10 @@ enum Command {
     Positions(positions::Arguments),
     /// List the algorithms, protocols and models, with their options
     List(list::Arguments),
+    /// Print the JSON Schema of scenarios or experiments, for an editor
+    Schema(editors::SchemaArguments),
+    /// Print the script that completes commands and flags in a shell
+    Completions(editors::CompletionArguments),
 }
 
 /// How a command ended.
@@ -86,6 +91,8 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Check(arguments) => check::run(&arguments, &registry),
         Command::Positions(arguments) => positions::run(&arguments, &registry),
         Command::List(arguments) => list::run(&arguments, &registry),
+        Command::Schema(arguments) => editors::schema(&arguments, &registry),
+        Command::Completions(arguments) => editors::completions(&arguments),
     };
     let status = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(execute)) {
         Ok(Ok(status)) => status,

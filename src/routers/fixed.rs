@@ -47,6 +47,9 @@ impl Table {
                 _ => return Err(format!("line {number}: expected `node destination next_hop`, each below {nodes}")),
             }
         }
+        if routes.is_empty() {
+            return Err("it lists no route; expected lines of `node destination next_hop`".into());
+        }
         Ok(Table::Listed(routes))
     }
 

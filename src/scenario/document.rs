@@ -34,6 +34,8 @@ pub struct Document {
     overridden: Vec<String>,
     /// Empty unless it was translated from GloMoSim's files.
     pub(super) imported: Arc<Origins>,
+    /// Whether it was, so that setting a key displaces others.
+    pub(crate) translated: bool,
 }
 
 /// No keys at all.
@@ -51,6 +53,9 @@ impl Document {
     }
 
     pub(crate) fn of_file(path: &Path, text: &str) -> Result<Document, InputError> {
+        if text.trim().is_empty() {
+            return Err(InputError::in_file(path.display(), None, "it is empty"));
+        }
         Document::parse_as(text, path.display().to_string(), path.parent().unwrap_or(Path::new("")))
     }
 
@@ -62,13 +67,25 @@ impl Document {
     /// A tree that was built in code or imported.
     pub(crate) fn of_value(value: Value, origin: impl Into<String>, folder: &Path) -> Document {
         let (text, overridden, imported) = Default::default();
-        Document { value, folder: folder.to_owned(), origin: origin.into(), text, overridden, imported }
+        Document {
+            value,
+            folder: folder.to_owned(),
+            origin: origin.into(),
+            text,
+            overridden,
+            imported,
+            translated: false,
+        }
     }
 
     fn parse_as(text: &str, origin: String, folder: &Path) -> Result<Document, InputError> {
         if glomosim::is_config(text) {
             let (value, origins) = glomosim::translate(text, &origin, folder)?;
-            return Ok(Document { imported: origins.into(), ..Document::of_value(value, origin, folder) });
+            return Ok(Document {
+                imported: origins.into(),
+                translated: true,
+                ..Document::of_value(value, origin, folder)
+            });
         }
         let value = if is_json(text) {
             serde_json::from_str(text).map_err(|error| InputError::in_file(&origin, Some(error.line()), error))?
@@ -124,7 +141,7 @@ impl Document {
         if key.split('.').count() > limits::DEPTH || key.split('.').any(|part| part.trim().is_empty()) {
             return Err(refuse("expected a dotted key such as mobility.max_speed".into()));
         }
-        if !self.imported.lines.is_empty() {
+        if self.translated {
             self.displace(key, &value);
         }
         let mut place = &mut self.value;
@@ -212,6 +229,7 @@ fn syntax_error(origin: &str, text: &str, error: &toml::de::Error) -> InputError
         line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default().trim().chars().take(80).collect();
     let remedy = match source.split_once('=') {
         _ if source.contains(['\u{201c}', '\u{201d}']) => "; use straight quotes",
+        _ if source.contains('\u{a0}') => "; it has a no-break space, which must be a plain one",
         Some((_, value)) if value.contains('\\') => "; write a path with / or in single quotes",
         Some((_, value)) if !value.contains(['"', '\'', '[', '{']) && !error.message().contains("duplicate") => {
             "; text and quantities go in quotes, as in \"10 s\""

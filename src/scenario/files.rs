@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use sha2::{Digest, Sha256};
 
@@ -45,7 +46,7 @@ impl Files {
         self.embedded.contains_key(name) || self.path(name).is_file()
     }
 
-    /// Has `read` read a file of at most `limit` bytes. The outer error is that it cannot be opened.
+    /// Has `read` read a file of at most `limit` bytes. The outer error is that its bytes cannot be had.
     pub fn stream<T, E>(
         &self,
         name: &str,
@@ -66,8 +67,12 @@ impl Files {
             digest.update(run);
             Ok(())
         });
-        let outcome = Text::new(&mut bytes, limit).map(read).map_err(refuse)?;
-        if outcome.is_ok() {
+        let text = Text::new(&mut bytes, limit).map_err(refuse)?;
+        let trouble = Rc::clone(&text.trouble);
+        let outcome = read(text);
+        if let Some(error) = trouble.take() {
+            return Err(refuse(io::Error::other(error)));
+        } else if outcome.is_ok() {
             io::copy(&mut bytes, &mut io::sink()).map_err(refuse)?;
             self.hashes.borrow_mut().insert(name.into(), format!("{:x}", digest.finalize()));
         }

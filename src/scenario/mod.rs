@@ -10,6 +10,7 @@ pub(crate) mod limits;
 pub(crate) mod partition;
 mod protocols;
 pub(crate) mod reference;
+pub(crate) mod schema;
 mod script;
 pub(crate) mod text;
 mod traffic;

@@ -19,6 +19,8 @@ pub(crate) struct Text<'a> {
     pub head: String,
     /// All of it, the head included.
     pub all: Box<dyn BufRead + 'a>,
+    /// Why unpacking was given up, which a parser would take for a fault of its current line.
+    pub(super) trouble: Rc<Cell<Option<String>>>,
 }
 
 /// Shows `watch` each run of bytes that is read, and fails when it does.
@@ -62,7 +64,8 @@ impl<'a> Text<'a> {
             Ok(())
         });
         let bytes: Box<dyn Read> = if magic == GZIP { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
-        let mut unpacked = 0;
+        let (mut unpacked, trouble) = (0, Rc::new(Cell::new(None)));
+        let note = Rc::clone(&trouble);
         let bytes = Watched(bytes, move |run: &[u8]| {
             unpacked += run.len() as u64;
             if unpacked > limits::FREELY_UNPACKED.max(packed.get() * limits::EXPANSION) {
@@ -70,6 +73,7 @@ impl<'a> Text<'a> {
                     "it unpacks to more than the limit of {} times its size; unpack it first",
                     limits::EXPANSION
                 );
+                note.set(Some(problem.clone()));
                 return Err(io::Error::other(problem));
             }
             if unpacked > limit { Err(too_large(limit)) } else { Ok(()) }
@@ -80,7 +84,11 @@ impl<'a> Text<'a> {
         if head.contains(&0) {
             return Err(io::Error::other("it is not text; save it as plain text in UTF-8, and a workbook as CSV"));
         }
-        Ok(Text { head: String::from_utf8_lossy(&head).into(), all: Box::new(BufReader::with_capacity(CHUNK, all)) })
+        Ok(Text {
+            head: String::from_utf8_lossy(&head).into(),
+            all: Box::new(BufReader::with_capacity(CHUNK, all)),
+            trouble,
+        })
     }
 
     pub fn of_file(path: &Path, limit: u64) -> Result<Text<'a>, LineError> {
@@ -88,7 +96,11 @@ impl<'a> Text<'a> {
     }
 
     pub fn of_string(text: &'a str) -> Text<'a> {
-        Text { head: text[..text.floor_char_boundary(CHUNK)].into(), all: Box::new(text.as_bytes()) }
+        Text {
+            head: text[..text.floor_char_boundary(CHUNK)].into(),
+            all: Box::new(text.as_bytes()),
+            trouble: Rc::default(),
+        }
     }
 
     /// With every kind of line end as `\n`.

@@ -73,11 +73,6 @@ impl FlowOptions {
             "it is the source; name another node",
         )?;
         let sources = if let End::Node(node) = source { node.0..node.0 + 1 } else { 0..nodes };
-        Invalid::unless(
-            flows.len() + sources.len() <= MOST_FLOWS,
-            "source",
-            format!("the limit is {MOST_FLOWS} flows"),
-        )?;
 
         let (start, stop) = (Time::ZERO + self.start, self.stop.map_or(Time::NEVER, |stop| Time::ZERO + stop));
         let destination = if let End::Node(node) = destination { node } else { NodeId::BROADCAST };
@@ -93,10 +88,21 @@ impl FlowOptions {
     }
 }
 
+/// Refuses too many flows before any is made.
+fn check_count(sources: impl Iterator<Item = Option<End>>, nodes: u32) -> Result<(), Invalid> {
+    let count: u64 = sources.map(|source| if source == Some(End::All) { nodes.into() } else { 1 }).sum();
+    Invalid::unless(
+        count <= MOST_FLOWS as u64,
+        "traffic.flows",
+        format!("it makes {count} flows; the limit is {MOST_FLOWS}"),
+    )
+}
+
 /// The flows and the transfers, each sorted by source.
 pub(super) fn read(root: &mut Table, reader: &mut Reader, nodes: u32) -> Result<(Vec<Flow>, Transfers), Fault> {
     let (mut table, mut flows, mut imported) = (root.table("traffic")?, Vec::new(), Vec::new());
-    if table.peek("flows").is_some_and(Value::is_array) {
+    if let Some(listed) = table.peek("flows").and_then(Value::as_array) {
+        check_count(listed.iter().map(|flow| End::read(&flow["source"]).ok()), nodes)?;
         table.list("flows", |_, table| {
             let options: FlowOptions = table.read()?;
             table.reject_unknown(&[])?;
@@ -112,6 +118,7 @@ pub(super) fn read(root: &mut Table, reader: &mut Reader, nodes: u32) -> Result<
             let path = &path;
             move |invalid: Invalid| super::InputError::in_file(path.display(), Some(line), invalid)
         };
+        check_count(traffic.flows.iter().map(|(_, flow)| flow.source), nodes)?;
         let mut idle = Vec::new();
         for (line, options) in traffic.flows {
             idle.extend(options.expand(reader, nodes, &mut flows).map_err(locate(line))?.map(locate(line)));

@@ -92,11 +92,7 @@ impl Traffic {
 }
 
 pub(super) fn traffic(text: &str) -> Result<Traffic, LineError> {
-    if format(text) == Some(Format::Ns2) {
-        ns2_traffic::read(text)
-    } else {
-        flows_csv::flows(text).map(|flows| Traffic { flows, ..Traffic::default() })
-    }
+    if format(text) == Some(Format::Ns2) { ns2_traffic::read(text) } else { flows_csv::read(text) }
 }
 
 /// `limit` is in metres.

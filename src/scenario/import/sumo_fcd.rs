@@ -136,7 +136,9 @@ impl Fleet {
             0 => return Err(format!("`{id:.40}` is in this time step twice")),
             1 => {
                 self.driven += speed * (here.time - last.time).as_secs_f64();
-                self.displaced += Point { z, ..last.point }.distance(here.point);
+                // The short way round, should they be degrees across the date line.
+                let east = (x - last.point.x).abs();
+                self.displaced += east.min((360.0 - east).abs()) + (y - last.point.y).abs();
             }
             _ => {
                 vehicle.absences.push(last.time + INSTANT..here.time);

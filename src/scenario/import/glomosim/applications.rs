@@ -36,9 +36,9 @@ struct Applications {
 
 pub(super) fn translate(out: &mut Translation) -> Result<(), InputError> {
     out.put("trace.glomo_stat", true, None);
-    out.line("APPLICATION-STATISTICS")?.filter(|line| line.word() == "NO").into_iter().for_each(|line| {
+    if let Some(line) = out.line("APPLICATION-STATISTICS")?.filter(|line| line.word() == "NO") {
         out.warn(Some(line), "it has no effect; --out writes glomo.stat in any case");
-    });
+    }
     let Some(line) = out.line("APP-CONFIG-FILE")? else {
         if !out.is_older {
             out.warn(None, "APP-CONFIG-FILE is missing, so there is no traffic");
@@ -49,6 +49,9 @@ pub(super) fn translate(out: &mut Translation) -> Result<(), InputError> {
     let path = file.path.display().to_string();
     for (line, content) in contents(&file.text) {
         found.add(line, content, out.config.nodes).map_err(|problem| LineError::at(line, problem).in_file(&path))?;
+    }
+    if contents(&file.text).next().is_none() && !out.is_older {
+        out.warn(Some(line), "the file lists no application, so there is no traffic");
     }
     let strays = found.strays.first().map(|&line| {
         let (count, last) = (found.strays.len(), out.config.nodes - 1);

@@ -101,10 +101,9 @@ impl<'a> Translation<'a> {
     }
 
     pub fn time(&mut self, line: &'a Line) -> Result<Given<'a, Duration>, InputError> {
-        let text = words::with_unit(&line.value, |text| {
-            text.ends_with(['M', 'm']) && text.rsplit(' ').next().is_some_and(|unit| unit.len() == 1)
-                || Duration::parse(text).is_ok()
-        });
+        // Terrane's own times have no unit `M`.
+        let is_time = |text: &str| text.ends_with(" M") || text.ends_with(" m") || Duration::parse(text).is_ok();
+        let text = words::with_unit(&line.value, is_time);
         let (span, doubt) =
             text.and_then(|text| words::time(&text)).map_err(|problem| self.error(Some(line), problem))?;
         doubt.into_iter().for_each(|doubt| self.warn(Some(line), doubt));

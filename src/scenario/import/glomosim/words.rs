@@ -33,12 +33,8 @@ pub(super) fn point(text: &str) -> Result<Point, String> {
         inside.split(|c: char| c == ',' || c.is_whitespace()).filter(|part| !part.is_empty()).take(4).collect();
     // In `(10,5, 20)` the first comma is probably a decimal one.
     let tight = inside.split(',').skip(1).any(|after| after.starts_with(|c: char| c.is_ascii_digit()));
-    if parts.len() == 3
-        && tight
-        && inside.trim().contains(char::is_whitespace)
-        && !parts.iter().any(|p| p.contains('.'))
-        && parts[2] != "0"
-    {
+    let mixed = tight && inside.trim().contains(char::is_whitespace) && !inside.contains('.');
+    if mixed && parts.get(2).is_some_and(|z| *z != "0") {
         return Err(format!(
             "the commas in `{text:.60}` are ambiguous; put a blank after each, and write decimals with a point"
         ));

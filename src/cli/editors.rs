@@ -1,0 +1,42 @@
+//! `terrane schema` and `terrane completions`.
+
+use clap::CommandFactory;
+
+use super::{Cli, Error, Status, output};
+use crate::registry::Registry;
+use crate::results::write_json;
+
+#[derive(clap::Args)]
+pub(super) struct SchemaArguments {
+    /// The kind of file
+    #[arg(value_enum, default_value_t = Kind::Scenario)]
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Scenario,
+}
+
+pub(super) fn schema(arguments: &SchemaArguments, registry: &Registry) -> Result<Status, Error> {
+    let schema = match arguments.kind {
+        Kind::Scenario => crate::scenario::schema::scenario(registry),
+    };
+    output(|out| write_json(out, &schema))?;
+    Ok(Status::Done)
+}
+
+#[derive(clap::Args)]
+pub(super) struct CompletionArguments {
+    /// The shell
+    #[arg(value_enum)]
+    shell: clap_complete::Shell,
+}
+
+pub(super) fn completions(arguments: &CompletionArguments) -> Result<Status, Error> {
+    // Through a buffer, since the generator panics when its reader has gone.
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut Cli::command(), "terrane", &mut script);
+    output(|out| out.write_all(&script))?;
+    Ok(Status::Done)
+}
