@@ -112,7 +112,8 @@ impl Algorithm for Sigma {
         let patience =
             (options.terms.lease * 3).max(Duration::from_secs(60)) + Duration::from_millis(100) * setup.nodes();
         let profile = Profile::k_mutex(1, options.hosts.len() as u32);
-        Ok(profile.with_routing("aodv").surviving_crashes().with_patience(patience))
+        // AODV keeps a restarted node out of discoveries for longer than a quarantine lasts; DSR lets it back at once.
+        Ok(profile.with_routing("dsr").surviving_crashes().with_patience(patience))
     }
 
     fn new(ctx: &mut Ctx) -> Self {

@@ -1,0 +1,11 @@
+//! Sigma, the classic mutual exclusion algorithms and leader election.
+
+mod agreement;
+mod classic;
+mod election;
+mod hunts;
+mod inputs;
+mod radio;
+mod sigma;
+mod support;
+mod two_tier;
