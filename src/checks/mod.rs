@@ -69,7 +69,7 @@ impl Jury {
             if let Problem::Mutex { admits, resources } = profile.problem {
                 judges.push(Box::new(mutex_metrics::MutexMetrics::new(config.nodes, admits, resources)));
                 judges.push(Box::new(safety::Safety::new(admits, resources)));
-                judges.push(Box::new(service::Service::new(resources, profile.survives_crashes)));
+                judges.push(Box::new(service::Service::new(resources, profile)));
             }
             if let Problem::Election { values } = &profile.problem {
                 judges.push(Box::new(election::Agreement::new(config, values.clone())));

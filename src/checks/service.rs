@@ -1,9 +1,11 @@
-//! `mutex.service`: every request is served, once the network is connected and has stopped changing.
+//! `mutex.service`: every request is served, once the network is connected and has stopped changing. An algorithm with
+//! quorums owes that to every node that can reach one.
 //!
 //! A finite run cannot show that something never happens. So a request counts as failed only if the run ends settled
 //! and either nobody has been inside for the whole of `checks.patience`, or others have gone on overtaking it.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -11,6 +13,7 @@ use super::{Check, Findings, Judge, World};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
 use crate::observe::{Event, Observation};
+use crate::stack::algorithm::{Profile, Quorums};
 
 /// A request starves if, after patience has run out, the others enter this many times each.
 const OVERTAKINGS: usize = 20;
@@ -25,6 +28,7 @@ struct Resource {
 
 pub(super) struct Service {
     survives_crashes: bool,
+    quorums: Option<Arc<Quorums>>,
     resources: Vec<Resource>,
     waiting: BTreeMap<NodeId, (Time, u32)>,
     inside: BTreeMap<NodeId, u32>,
@@ -32,9 +36,17 @@ pub(super) struct Service {
 }
 
 impl Service {
-    pub fn new(resources: u32, survives_crashes: bool) -> Service {
+    pub fn new(resources: u32, profile: &Profile) -> Service {
+        let (survives_crashes, quorums) = (profile.survives_crashes, profile.quorums.clone());
         let resources = vec![Resource::default(); resources as usize];
-        Service { survives_crashes, resources, waiting: BTreeMap::new(), inside: BTreeMap::new(), served: 0 }
+        Service { survives_crashes, quorums, resources, waiting: BTreeMap::new(), inside: BTreeMap::new(), served: 0 }
+    }
+
+    fn is_owed(&self, node: NodeId, resource: u32, world: &World) -> bool {
+        let Some(Quorums { voters, needed }) = self.quorums.as_deref() else { return world.is_settled() };
+        let in_reach = |voter: &&NodeId| world.components.label(**voter) == world.components.label(node);
+        let reachable = voters.get(resource as usize).map_or(0, |voters| voters.iter().filter(in_reach).count());
+        reachable >= *needed && world.now - world.calm_since() >= world.patience
     }
 
     /// How the request has failed, if it has.
@@ -58,16 +70,19 @@ impl Service {
                 served => Check::held(format!("all {served} requests were served")),
             };
         };
+        let mut owed = unserved.iter().filter(|&&(_, node, resource)| self.is_owed(node, resource, world)).peekable();
         let excuse = if world.crashed && !self.survives_crashes {
             "the algorithm does not claim to survive crashes"
-        } else if !world.is_settled() {
+        } else if owed.peek().is_none() {
             "the network had not settled connected"
         } else {
-            let mut failures = unserved.iter().filter_map(|&(t, node, r)| Some((t, node, self.failure(t, r, world)?)));
+            let mut failures = owed.filter_map(|&(t, node, r)| Some((t, node, self.failure(t, r, world)?)));
             if let Some((since, node, how)) = failures.next() {
                 let calm = world.calm_since();
+                let state =
+                    if world.is_settled() { "connected and unchanged" } else { "unchanged, with a quorum in reach," };
                 let story = format!(
-                    "node {node} has waited since {since}; the network has been connected and unchanged since {calm}, and {how}"
+                    "node {node} has waited since {since}; the network has been {state} since {calm}, and {how}"
                 );
                 let nodes = std::iter::once(node).chain(failures.map(|failure| failure.1)).take(MOST_LISTED);
                 return Check::violated(since.max(calm) + world.patience, nodes.collect(), story);

@@ -155,3 +155,19 @@ fn a_lone_node_leads_itself() {
         assert_eq!(Script::new(algorithm, 1, &[]).run().leader(0), Some(0));
     }
 }
+
+#[test]
+fn thousands_of_nodes_that_come_and_go_end_with_the_right_leaders() {
+    for algorithm in ELECTIONS {
+        let summary = simulate(&format!(
+            "duration = 30\nnodes.count = 2000\nterrain = {{ width = 10000, height = 10000 }}\nmac.protocol = 'ideal'
+             algorithm.name = '{algorithm}'\nchecks.patience = 15\n
+             faults = [{{ kind = 'crash', every = '20 ms', until = 8, restart_after = 2 }},
+                       {{ kind = 'crash', every = '50 ms', until = 10 }}]"
+        ));
+        let check = &summary.checks["election.agreement"];
+        assert_eq!((check.verdict, &check.evidence["agreeing"]), (Verdict::Held, &check.evidence["components"]));
+        assert!(metric(&summary, "election.mean_components") > 100.0);
+        assert!((1700.0..1900.0).contains(&metric(&summary, "election.mean_live_nodes")));
+    }
+}

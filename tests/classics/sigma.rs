@@ -1,5 +1,6 @@
 //! Sigma with 2 of 3 replicas, which live on nodes 9, 5 and 6. Every message takes 10 ms, and times are in seconds.
 
+use terrane::Verdict;
 use terrane::testing::{Script, Story};
 
 use crate::support::{assert_moments, direct, metric};
@@ -20,7 +21,7 @@ fn counts(story: &Story) -> [u64; 4] {
     ["Request", "Response", "Release", "Yield"].map(|name| story.messages(name))
 }
 
-/// Frames are lost without a word to the sender, as the ideal network has no retries.
+/// Routes are static, so without its link a client cannot reach a replica.
 fn mute(script: Script, client: u32, replicas: &[u32], during: std::ops::Range<f64>) -> Script {
     replicas.iter().fold(script, |script, &replica| {
         script.link_down(client, replica, during.start).link_up(client, replica, during.end)
@@ -146,6 +147,17 @@ fn clients_far_back_in_the_queue_ask_less_often() {
     let waited: f64 = story.entries().iter().map(|(_, at)| at).sum();
     let at_a_fixed_rate = 3.0 * waited / 0.5;
     assert!((story.messages("Request") as f64) < at_a_fixed_rate * 0.6, "{}", story.messages("Request"));
+}
+
+#[test]
+fn service_is_owed_exactly_where_a_quorum_is_in_reach() {
+    let verdict = |script: Script| {
+        script.set("checks.patience", 30).request(A, 0.0).run().summary().checks["mutex.service"].verdict
+    };
+    assert_eq!(verdict(printer().crash(R0, -1.0)), Verdict::Held);
+    assert_eq!(verdict(printer().crash(R0, -1.0).crash(R1, -1.0)), Verdict::Undecided);
+    // Two replicas are in its component, but static routes do not find the detour to one of them.
+    assert_eq!(verdict(printer().crash(R0, -1.0).link_down(A, R1, -1.0)), Verdict::Violated);
 }
 
 #[test]

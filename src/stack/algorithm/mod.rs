@@ -11,7 +11,7 @@ mod workload;
 pub use context::Context;
 pub(crate) use host::{AlgorithmModel, Hosted, Input, Lower};
 pub use profile::Profile;
-pub(crate) use profile::{Problem, Routes, Wires};
+pub(crate) use profile::{Problem, Quorums, Routes, Wires};
 pub(crate) use property::Inspector;
 pub use property::{Network, Property};
 pub(crate) use workload::{Load, ScriptedRequest, WorkloadOptions};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Inspector, Property};
+use crate::id::NodeId;
 use crate::kernel::time::Duration;
 
 #[derive(Clone, Debug)]
@@ -32,6 +33,13 @@ pub(crate) struct Wires {
     pub delay: Duration,
 }
 
+/// Service is owed to a node that can reach `needed` of its resource's `voters`.
+#[derive(Debug)]
+pub(crate) struct Quorums {
+    pub voters: Vec<Vec<NodeId>>,
+    pub needed: usize,
+}
+
 /// The problem that an algorithm solves, which selects the workload and the checks, and the services that it needs.
 /// It pays only for those.
 #[derive(Clone, Debug)]
@@ -45,6 +53,7 @@ pub struct Profile {
     pub(crate) wires: Option<Wires>,
     pub(crate) properties: Vec<Arc<dyn Inspector>>,
     pub(crate) patience: Option<Duration>,
+    pub(crate) quorums: Option<Arc<Quorums>>,
 }
 
 impl Profile {
@@ -60,6 +69,7 @@ impl Profile {
             wires: None,
             properties: Vec::new(),
             patience: None,
+            quorums: None,
         }
     }
 
@@ -113,6 +123,12 @@ impl Profile {
     pub fn with_property(mut self, property: impl Property) -> Profile {
         self.properties.push(Arc::new(property));
         self
+    }
+
+    /// It promises to serve a node that can reach `needed` of its resource's voters, even while other nodes are down or
+    /// cut off. `voters` has a list for each resource.
+    pub fn with_quorums(self, voters: Vec<Vec<NodeId>>, needed: usize) -> Profile {
+        Profile { quorums: Some(Arc::new(Quorums { voters, needed })), ..self }
     }
 
     /// It claims to keep its promises through crashes and restarts, not only through partitions and loss.

@@ -111,7 +111,8 @@ impl Algorithm for Sigma {
         // A quarantine, then a dead owner's lease, then the lease of a dead client that was queued behind it.
         let patience =
             (options.terms.lease * 3).max(Duration::from_secs(60)) + Duration::from_millis(100) * setup.nodes();
-        let profile = Profile::k_mutex(1, options.hosts.len() as u32);
+        let profile =
+            Profile::k_mutex(1, options.hosts.len() as u32).with_quorums(options.hosts.clone(), options.terms.quorum);
         // AODV keeps a restarted node out of discoveries for longer than a quarantine lasts; DSR lets it back at once.
         Ok(profile.with_routing("dsr").surviving_crashes().with_patience(patience))
     }
