@@ -2,7 +2,7 @@
 
 use terrane::{Document, Hunt, HuntReport, Registry};
 
-use crate::support::{ELECTIONS, MUTEXES};
+use crate::support::{ELECTIONS, MUTEXES, metric, simulate};
 
 fn hunt(mac: &str, algorithm: &str, check: Option<&str>, seeds: u64) -> HuntReport {
     let scenario = format!(
@@ -38,6 +38,19 @@ fn a_short_hunt_finds_nothing() {
 fn a_long_hunt_finds_nothing() {
     all_pass("ideal", 10_000);
     all_pass("dcf", 300);
+}
+
+#[test]
+fn lost_acknowledgements_do_not_make_packets_breed_under_sigma() {
+    let summary = simulate(
+        "duration = 10.4\nnodes = { count = 7, connected = true }\nterrain = { width = 450, height = 450 }
+         mac.protocol = 'ideal'\nalgorithm = { name = 'sigma', think_time = 0.3, critical_section = 0.05 }
+         faults = [{ kind = 'loss', acks_only = true, at = 10, duration = 0.3 }]",
+    );
+    // The fault covers a thirtieth of the run, so what it causes must not outnumber the run's messages.
+    for name in ["transmissions.RERR", "routing.salvages"] {
+        assert!((1.0..metric(&summary, "algorithm.messages")).contains(&metric(&summary, name)), "{name}");
+    }
 }
 
 #[test]

@@ -207,6 +207,11 @@ impl Router for Dsr {
         let queued = ctx.reclaim(next_hop).into_iter().map(|packet| (packet, DropCause::LinkDown));
         let mut told = vec![ctx.me()];
         for (packet, cause) in std::iter::once((packet, DropCause::RetryLimit)).chain(queued) {
+            // Errors about errors, each salvaged in turn, multiply without bound while acknowledgements are lost.
+            if let Some(DsrMessage::Error(_)) = packet.message() {
+                ctx.discard(packet, cause);
+                continue;
+            }
             let route = source_route(&packet);
             if !told.contains(&route.path[0]) {
                 told.push(route.path[0]);

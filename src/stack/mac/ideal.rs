@@ -108,7 +108,7 @@ impl Ideal {
         held
     }
 
-    pub fn send(&mut self, env: &mut Env, packet: Packet, next_hop: NodeId) {
+    pub fn send(&mut self, env: &mut Env, mut packet: Packet, next_hop: NodeId) {
         while self.in_flight.front().is_some_and(|first| first.arrival < env.now && !first.fails) {
             self.in_flight.pop_front();
         }
@@ -128,7 +128,12 @@ impl Ideal {
             return;
         }
         let (arrival, fails) = match self.place(next_hop) {
-            Ok(place) if self.peers[place].is_linked() => self.launch(env, place, &packet, next_hop),
+            Ok(place) if self.peers[place].is_linked() => {
+                let (arrival, mishap) = self.launch(env, place, &packet, next_hop);
+                // The packet travels on, so whatever the router makes of the failure is a second copy.
+                packet.is_duplicate |= mishap.unacknowledged && !mishap.lost;
+                (arrival, mishap.lost || mishap.unacknowledged)
+            }
             _ => {
                 blame_cuts(env, env.me, next_hop);
                 (env.now + self.options.min_delay, true)
@@ -140,8 +145,8 @@ impl Ideal {
         self.in_flight.push_back(InFlight { next_hop, packet, arrival, fails });
     }
 
-    /// Sends one peer its copy. Returns when that ends, and whether the sender will take it for lost.
-    fn launch(&mut self, env: &mut Env, place: usize, packet: &Packet, to: NodeId) -> (Time, bool) {
+    /// Sends one peer its copy. Returns when that ends, and what befalls it.
+    fn launch(&mut self, env: &mut Env, place: usize, packet: &Packet, to: NodeId) -> (Time, Mishap) {
         let IdealOptions { min_delay, max_delay } = self.options;
         let hop = self.random.between(min_delay, max_delay.unwrap_or(min_delay));
         let peer = &mut self.peers[place];
@@ -155,7 +160,7 @@ impl Ideal {
             parcel.packet.is_duplicate |= copy > 0;
             env.post(id, arrival + hop * copy, parcel);
         }
-        (arrival, mishap.lost || mishap.unacknowledged)
+        (arrival, mishap)
     }
 
     fn mishap(&mut self, env: &mut Env, peer: NodeId, packet: &Packet, to: NodeId) -> Mishap {
@@ -171,6 +176,10 @@ impl Ideal {
                 Effect::Loss { rate, acks_only } if (!acks_only || to == peer) && self.random.chance(rate) => {
                     // As on a radio, either the frame or its acknowledgement may be what is lost.
                     let ack = to == peer && (acks_only || self.random.chance(0.5));
+                    // A copy makes no more copies, or each salvage would double the packet.
+                    if ack && datagram && packet.is_duplicate {
+                        continue;
+                    }
                     *(if ack { &mut mishap.unacknowledged } else { &mut mishap.lost }) = true;
                 }
                 Effect::Delay { rate, most } if datagram && self.random.chance(rate) => {
