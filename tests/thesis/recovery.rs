@@ -3,7 +3,7 @@
 use terrane::Verdict;
 use terrane::testing::{Script, Story};
 
-use crate::support::{metric, serves};
+use crate::support::{metric, serves, simulate};
 
 fn with(recovery: &str, script: Script) -> Script {
     script.set("algorithm.recovery", recovery)
@@ -118,7 +118,7 @@ fn a_restarted_node_does_not_accept_a_rescue_twice() {
 fn a_section_that_outlasts_the_lease_is_cut_short() {
     let base = "duration = 600\nnodes.count = 5\nterrain = { width = 100, height = 100 }\nmac.protocol = 'ideal'";
     let settings = "algorithm.name=derhab algorithm.recovery=safe algorithm.section_distribution=exponential";
-    let summary = crate::support::simulate(base, &format!("{settings} algorithm.lease=2s"));
+    let summary = simulate(base, &format!("{settings} algorithm.lease=2s"));
     assert!(metric(&summary, "mutex.early_exits") > 0.0);
     assert_eq!(summary.checks["mutex.safety"].verdict, Verdict::Held);
 }
@@ -136,4 +136,26 @@ fn a_request_that_a_crash_swallowed_is_repeated() {
     let case = with("safe", case.link_down(0, 1, 21.0).restart(1, 21.7..30.0).link_up(0, 1, 25.0));
     let entry = |retry| serves(case.clone().set("algorithm.request_retry", retry), &[0, 2]).entries()[1].1;
     assert_eq!(entry(300) - entry(100), 200.0);
+}
+
+/// `mutex.service` owes nothing while a node is down, so this counts the unserved itself.
+#[test]
+fn a_connected_majority_is_served_after_crashes_for_good() {
+    let mut regenerations = 0.0;
+    for seed in 0..200 {
+        // Whatever crashes, the rest of the square stays in range.
+        let mut random = terrane::Random::new(seed, 0, 0);
+        let [a, b, c] =
+            [0, 1, 2].map(|node| format!("{{ kind = 'crash', node = {node}, at = {} }}", random.unit() * 9.0));
+        let scenario = format!(
+            "seed = {seed}\nduration = 60\nnodes.count = 7\nterrain = {{ width = 150, height = 150 }}
+             faults = [{a}, {b}, {c}]\nmac.protocol = '{}'\nmetrics.mobility_factor = false
+             algorithm = {{ think_time = 0.5, critical_section = 0.1, stop_requests_at = 12 }}",
+            if seed % 4 == 0 { "dcf" } else { "ideal" }
+        );
+        let summary = simulate(&scenario, "algorithm.name=derhab algorithm.recovery=safe");
+        assert_eq!((metric(&summary, "mutex.unserved"), summary.violations().count()), (0.0, 0), "{scenario}");
+        regenerations += summary.metric("algorithm.regenerations").unwrap_or(0.0);
+    }
+    assert!(regenerations > 50.0, "{regenerations}");
 }
