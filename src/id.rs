@@ -50,6 +50,8 @@ pub(crate) enum Purpose {
     /// Its owner is the fault's place in the list.
     Faults = 8,
     Hunt = 9,
+    /// Its owner is a group of nodes that move together.
+    Group = 10,
 }
 
 impl Purpose {

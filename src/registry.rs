@@ -6,7 +6,7 @@ use crate::algorithm::{Algorithm, AlgorithmModel, Setup};
 use crate::mobility::{ListedPaths, Mobility, Paths, Recorded, TraceOptions};
 use crate::options::{Invalid, Key, Table, keys};
 use crate::routing::{Router, RouterModel};
-use crate::stack::mac::{DcfOptions, IdealOptions, MacModel};
+use crate::stack::mac::{DcfOptions, IdealOptions, MacModel, MacaOptions, StationOptions};
 
 /// One model. `build` takes its keys from its table.
 #[derive(Clone)]
@@ -58,6 +58,18 @@ impl Registry {
             keys: keys::<DcfOptions>,
             build: |table| table.read().map(MacModel::Dcf),
         };
+        let csma = Entry::<BuildMac> {
+            name: "csma",
+            about: "Carrier sense and a random backoff, without acknowledgements",
+            keys: keys::<StationOptions>,
+            build: |table| table.read_with(StationOptions::validate).map(|(options, ())| MacModel::Csma(options)),
+        };
+        let maca = Entry::<BuildMac> {
+            name: "maca",
+            about: "RTS, CTS and data, without carrier sense or acknowledgements",
+            keys: keys::<(StationOptions, MacaOptions)>,
+            build: |table| Ok(MacModel::Maca(table.read_with(StationOptions::validate)?.0, table.read()?)),
+        };
         let ideal = Entry::<BuildMac> {
             name: "ideal",
             about: "A unit disk without collisions: FIFO links with a seeded delay, and instant link notices",
@@ -81,7 +93,7 @@ impl Registry {
         Registry {
             algorithms: Vec::new(),
             routers: vec![none],
-            macs: vec![dcf, ideal],
+            macs: vec![dcf, ideal, csma, maca],
             mobility: vec![trace, waypoints],
         }
     }

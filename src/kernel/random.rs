@@ -76,6 +76,11 @@ impl Random {
         self.between(Duration::ZERO, most)
     }
 
+    /// Normal, with mean 0 and standard deviation 1.
+    pub fn normal(&mut self) -> f64 {
+        normal(self.unit(), self.unit())
+    }
+
     /// An exponentially distributed span.
     pub fn exponential(&mut self, mean: Duration) -> Duration {
         mean.mul_f64(-libm::log(1.0 - self.unit()))
@@ -97,6 +102,11 @@ pub(crate) fn keyed(key: &[u64]) -> u64 {
 /// Maps uniform bits to `[0, 1)`.
 pub(crate) fn unit(bits: u64) -> f64 {
     (bits >> 11) as f64 / (1u64 << 53) as f64
+}
+
+/// Maps two uniform numbers in `[0, 1)` to a standard normal one (Box and Muller).
+pub(crate) fn normal(radius: f64, angle: f64) -> f64 {
+    (-2.0 * libm::log(1.0 - radius)).sqrt() * libm::cos(std::f64::consts::TAU * angle)
 }
 
 /// Maps uniform bits to `0..bound`.

@@ -4,15 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Mobility, Path, Paths, Traveller, Waypoint, recorded};
+use super::{Mobility, Path, Paths, SHORTEST_LEG, Traveller, Waypoint, recorded};
 use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
 use crate::options::Invalid;
 use crate::space::{Point, Rect};
 use crate::units::Speed;
-
-/// Keeps a tiny terrain and a huge speed from making legs without end.
-const SHORTEST_LEG: Duration = Duration::from_millis(1);
 
 /// POSIX `erand48`.
 struct Rand48(u64);

@@ -1,7 +1,11 @@
 //! Where nodes are. Movement is a function of the seed or of a trace, so it is known ahead of the simulation.
 
+mod billiard;
+mod gauss_markov;
 pub(crate) mod glomosim;
+mod group;
 mod placement;
+mod random_walk;
 mod random_waypoint;
 mod recorded;
 mod track;
@@ -9,7 +13,10 @@ mod track;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use gauss_markov::GaussMarkov;
+pub(crate) use group::Group;
 pub(crate) use placement::Placement;
+pub(crate) use random_walk::RandomWalk;
 pub(crate) use random_waypoint::RandomWaypoint;
 pub(crate) use recorded::{Coordinates, ListedPaths, Recorded, TraceOptions};
 pub(crate) use track::{Leg, Track};
@@ -19,6 +26,10 @@ use crate::kernel::random::Random;
 use crate::kernel::time::{Duration, Time};
 use crate::options::{Invalid, Options};
 use crate::space::{Point, Rect};
+use crate::units::Speed;
+
+/// Keeps a tiny terrain and a huge speed from making legs without end.
+const SHORTEST_LEG: Duration = Duration::from_millis(1);
 
 /// A node is at `point` at `time`, and moves in a straight line at constant speed to its next waypoint.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,6 +73,11 @@ pub trait Mobility: Options {
 
     /// The path of one node. It may be endless, but its time must grow without bound.
     fn path(&self, traveller: Traveller) -> Path;
+}
+
+fn ordered_speeds(min_speed: Speed, max_speed: Speed) -> Result<(), Invalid> {
+    let problem = format!("it is below min_speed, {min_speed}; raise it or lower min_speed");
+    Invalid::unless(min_speed <= max_speed, "max_speed", problem)
 }
 
 crate::options! {

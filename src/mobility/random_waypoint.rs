@@ -1,13 +1,11 @@
 //! Random waypoint: go to a uniform point at a uniform speed, pause, and repeat.
 
-use super::{Mobility, Path, Traveller, Waypoint};
+use super::{Mobility, Path, SHORTEST_LEG, Traveller, Waypoint, ordered_speeds};
+use crate::kernel::random::Random;
 use crate::kernel::time::{Duration, Time};
 use crate::options::Invalid;
 use crate::space::Point;
 use crate::units::Speed;
-
-/// Keeps a tiny terrain and a huge speed from making legs without end.
-const SHORTEST_LEG: Duration = Duration::from_millis(1);
 
 crate::options! {
     pub(crate) struct RandomWaypoint {
@@ -17,6 +15,54 @@ crate::options! {
         max_speed: Speed = Speed(10.0) => Speed(0.0)..=Speed(1e6);
         /// The rest at each waypoint. Nodes move first.
         pause: Duration = Duration::ZERO;
+        /// Starts with the positions, speeds and pauses that a long run tends to, instead of the placement.
+        steady_state: bool = false;
+    }
+}
+
+impl RandomWaypoint {
+    /// `first`, and then legs to the points that `destination` draws.
+    pub(super) fn onward<D: Fn(&mut Random) -> Point>(
+        &self,
+        first: Waypoint,
+        mut random: Random,
+        destination: D,
+    ) -> impl Iterator<Item = Waypoint> + use<D> {
+        let RandomWaypoint { min_speed, max_speed, pause, .. } = *self;
+        let mut here = first;
+        let legs = std::iter::from_fn(move || {
+            let point = destination(&mut random);
+            let speed = random.uniform(min_speed.0, max_speed.0);
+            let time = here.time + Duration::from_secs_f64(here.point.distance(point) / speed).max(SHORTEST_LEG);
+            here = Waypoint { time: time + pause, point };
+            (speed > 0.0 && here.time < Time::NEVER).then_some([Waypoint { time, point }, here])
+        });
+        std::iter::once(first).chain(legs.flatten())
+    }
+
+    /// Where a node is at a random moment of a long run, when it arrives, and when it leaves again. Such a moment
+    /// falls in a leg and its pause with a probability in proportion to their duration.
+    fn caught_midway(
+        &self,
+        random: &mut Random,
+        anywhere: impl Fn(&mut Random) -> Point,
+        diagonal: f64,
+    ) -> [Waypoint; 3] {
+        let (slowest, fastest, pause) = (self.min_speed.0, self.max_speed.0, self.pause.as_secs_f64());
+        let spread = libm::log(fastest / slowest);
+        let pace = if spread > 0.0 { spread / (fastest - slowest) } else { 1.0 / slowest };
+        let at = |seconds: f64, point| Waypoint { time: Time::ZERO + Duration::from_secs_f64(seconds), point };
+        loop {
+            let (from, to) = (anywhere(random), anywhere(random));
+            let moment = random.unit() * (pause + diagonal * pace);
+            if moment < pause || diagonal == 0.0 {
+                return [at(0.0, to), at(0.0, to), at(moment, to)];
+            } else if moment < pause + from.distance(to) * pace {
+                let here = from + (to - from) * random.unit();
+                let arrival = here.distance(to) / (slowest * libm::exp(spread * random.unit()));
+                return [at(0.0, here), at(arrival, to), at(arrival + pause, to)];
+            }
+        }
     }
 }
 
@@ -25,24 +71,21 @@ impl Mobility for RandomWaypoint {
     const ABOUT: &str = "Straight legs to uniform points at uniform speeds, with pauses";
 
     fn validate(&self) -> Result<Vec<Invalid>, Invalid> {
-        let problem = format!("it is below min_speed, {}; raise it or lower min_speed", self.min_speed);
-        Invalid::unless(self.min_speed <= self.max_speed, "max_speed", problem)?;
+        ordered_speeds(self.min_speed, self.max_speed)?;
+        let problem = "there is no steady state unless min_speed is above 0; give at least 0.001 m/s";
+        Invalid::unless(!self.steady_state || self.min_speed.0 >= 1e-3, "steady_state", problem)?;
         let decays = self.min_speed.0 == 0.0 && self.max_speed.0 > 0.0;
         let warning = "with 0 the mean speed falls throughout the run and has no steady state; 1 m/s avoids that";
         Ok(decays.then(|| Invalid::new("min_speed", warning)).into_iter().collect())
     }
 
     fn path(&self, Traveller { start, terrain, mut random, .. }: Traveller) -> Path {
-        let RandomWaypoint { min_speed, max_speed, pause } = *self;
-        let first = Waypoint { time: Time::ZERO, point: start };
-        let mut here = first;
-        let legs = std::iter::from_fn(move || {
-            let point = Point { z: start.z, ..terrain.point(random.unit(), random.unit()) };
-            let speed = random.uniform(min_speed.0, max_speed.0);
-            let time = here.time + Duration::from_secs_f64(here.point.distance(point) / speed).max(SHORTEST_LEG);
-            here = Waypoint { time: time + pause, point };
-            (speed > 0.0 && here.time < Time::NEVER).then_some([Waypoint { time, point }, here])
-        });
-        Box::new(std::iter::once(first).chain(legs.flatten()))
+        let anywhere = move |random: &mut Random| Point { z: start.z, ..terrain.point(random.unit(), random.unit()) };
+        if !self.steady_state {
+            return Box::new(self.onward(Waypoint { time: Time::ZERO, point: start }, random, anywhere));
+        }
+        let diagonal = terrain.point(0.0, 0.0).distance(terrain.point(1.0, 1.0));
+        let [here, arrival, departure] = self.caught_midway(&mut random, anywhere, diagonal);
+        Box::new([here, arrival].into_iter().chain(self.onward(departure, random, anywhere)))
     }
 }

@@ -27,6 +27,8 @@ crate::choice! {
         LinkDown = "link_down",
         /// The node that held it crashed or left.
         NodeDown = "node_down",
+        /// The next hop did not decode it, on a MAC that has no acknowledgements.
+        Unheard = "unheard",
     }
 }
 

@@ -2,6 +2,10 @@
 
 use std::f64::consts::PI;
 
+use super::bit_errors::BitErrors;
+use super::variation::{Passage, Variation};
+use crate::id::NodeId;
+use crate::kernel::time::Time;
 use crate::units::{Dbm, Decibels, Hertz, Metres};
 
 const LIGHT_SPEED: f64 = 299_792_458.0;
@@ -12,7 +16,15 @@ crate::choice! {
         FreeSpace = "free-space",
         /// Free space up to the crossover distance, the fourth power beyond.
         TwoRay = "two-ray",
+        /// Free space up to a reference distance, any power beyond.
+        LogDistance = "log-distance",
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LogDistance {
+    pub exponent: f64,
+    pub reference: Metres,
 }
 
 /// Received over transmitted power, as a function of distance.
@@ -21,6 +33,7 @@ pub(crate) struct PathLoss {
     /// The gain at 1 m of the square law and of the fourth-power law. The weaker result applies.
     square: f64,
     fourth: f64,
+    far: Option<LogDistance>,
 }
 
 impl PathLoss {
@@ -28,19 +41,35 @@ impl PathLoss {
         let friis = LIGHT_SPEED / frequency.0 / (4.0 * PI);
         let heights = antenna_height.0 * antenna_height.0;
         let fourth = if propagation == Propagation::TwoRay { heights * heights } else { f64::INFINITY };
-        PathLoss { square: friis * friis, fourth }
+        PathLoss { square: friis * friis, fourth, far: None }
     }
 
-    /// Never above 1, so two nodes at one point get a finite power.
-    #[inline]
+    pub fn beyond(self, far: Option<LogDistance>) -> PathLoss {
+        PathLoss { far, ..self }
+    }
+
     pub fn gain(&self, distance_squared: f64) -> f64 {
+        match self.far.map(|far| (far.reference.0 * far.reference.0, far.exponent)) {
+            Some((reference, exponent)) if distance_squared > reference => {
+                self.near_gain(reference) * libm::pow(reference / distance_squared, exponent / 2.0)
+            }
+            _ => self.near_gain(distance_squared),
+        }
+    }
+
+    /// Without the log-distance part. Never above 1, so two nodes at one point get a finite power.
+    #[inline]
+    fn near_gain(&self, distance_squared: f64) -> f64 {
         let least = |a: f64, b: f64| if a < b { a } else { b };
         let inverse = 1.0 / distance_squared;
         least(least(self.square, self.fourth * inverse) * inverse, 1.0)
     }
 
     pub fn distance(&self, gain: f64) -> Metres {
-        Metres((self.square / gain).sqrt().min((self.fourth / gain).sqrt().sqrt()))
+        let near = Metres((self.square / gain).sqrt().min((self.fourth / gain).sqrt().sqrt()));
+        self.far.filter(|far| near > far.reference).map_or(near, |LogDistance { exponent, reference }| {
+            Metres(reference.0 * libm::pow(self.near_gain(reference.0 * reference.0) / gain, 1.0 / exponent))
+        })
     }
 }
 
@@ -52,11 +81,17 @@ const CUTOFF_LEVEL: f64 = 4096.0;
 /// 90 dB above the cut-off. The sum over the greatest number of nodes still fits.
 const STRONGEST: f64 = (1u64 << 42) as f64;
 
+#[inline]
+fn quantise(level: f64) -> Level {
+    (if level < STRONGEST { level } else { STRONGEST }) as Level
+}
+
 /// The distances at which a lone signal falls to each threshold.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ranges {
     pub decode: Metres,
     pub sense: Metres,
+    /// No signal is followed further, whatever its sender's power and its luck.
     pub cutoff: Metres,
 }
 
@@ -70,6 +105,12 @@ pub(crate) struct Channel {
     scale: f64,
     noise: f64,
     capture_ratio: f64,
+    /// Whether `level` is all there is to received power. If not, `levels` is.
+    pub is_plain: bool,
+    pub bit_errors: Option<BitErrors>,
+    variation: Variation,
+    /// The level at the cut-off.
+    weakest: Level,
 }
 
 impl Channel {
@@ -77,17 +118,66 @@ impl Channel {
     pub fn new(loss: PathLoss, ranges: Ranges, radiated: Dbm, noise: Dbm, capture: Decibels) -> Channel {
         let scale = CUTOFF_LEVEL / loss.gain(ranges.cutoff.0 * ranges.cutoff.0);
         let noise = scale * noise.milliwatts() / radiated.milliwatts();
-        let mut channel = Channel { ranges, decode: 0, sense: 0, loss, scale, noise, capture_ratio: capture.ratio() };
         // By the same arithmetic as any signal, so that a node at exactly the range is in range.
-        channel.decode = channel.level(ranges.decode.0 * ranges.decode.0);
-        channel.sense = channel.level(ranges.sense.0 * ranges.sense.0);
-        channel
+        let level = |range: Metres| quantise(scale * loss.gain(range.0 * range.0));
+        let [decode, sense, weakest] = [ranges.decode, ranges.sense, ranges.cutoff].map(level);
+        Channel {
+            ranges,
+            decode,
+            sense,
+            loss,
+            scale,
+            noise,
+            capture_ratio: capture.ratio(),
+            is_plain: loss.far.is_none(),
+            bit_errors: None,
+            variation: Variation::default(),
+            weakest,
+        }
+    }
+
+    pub(super) fn enriched(mut self, variation: Variation, bit_errors: Option<BitErrors>) -> Channel {
+        if !variation.is_none() {
+            self.is_plain = false;
+            self.ranges.cutoff = self.reach(variation.greatest_boost() * variation.margin());
+        }
+        Channel { variation, bit_errors, ..self }
+    }
+
+    /// Where a signal that is stronger by `factor` falls to the cut-off.
+    fn reach(&self, factor: f64) -> Metres {
+        self.loss.distance(self.weakest as f64 / (self.scale * factor))
+    }
+
+    /// Whether anything but the distance decides if a lone frame arrives.
+    pub fn varies(&self) -> bool {
+        !self.variation.is_none() || self.bit_errors.is_some()
+    }
+
+    /// The last of the nodes that have a power of their own.
+    pub fn last_boosted(&self) -> Option<NodeId> {
+        self.variation.boosts.last().map(|(node, _)| *node)
+    }
+
+    /// For one frame of `sender`: its level at a receiver and a squared distance, unless that is below the cut-off.
+    pub fn levels(&self, sender: NodeId, now: Time) -> impl Fn(Passage, f64) -> Option<Level> {
+        let boost = self.variation.boost(sender);
+        let reach =
+            if self.variation.is_none() { self.ranges.cutoff } else { self.reach(boost * self.variation.margin()) };
+        move |passage, distance_squared| {
+            let factor = (distance_squared <= reach.0 * reach.0).then(|| boost * self.variation.draw(passage, now))?;
+            Some(quantise(self.scale * self.loss.gain(distance_squared) * factor))
+                .filter(|level| *level >= self.weakest)
+        }
     }
 
     #[inline]
     pub fn level(&self, distance_squared: f64) -> Level {
-        let level = self.scale * self.loss.gain(distance_squared);
-        (if level < STRONGEST { level } else { STRONGEST }) as Level
+        quantise(self.scale * self.loss.near_gain(distance_squared))
+    }
+
+    pub fn sinr(&self, signal: Level, total: Level) -> f64 {
+        signal as f64 / (self.noise + (total - signal) as f64)
     }
 
     /// Whether `signal` exceeds noise and the rest of `total` by the capture threshold.

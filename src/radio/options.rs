@@ -2,11 +2,13 @@
 
 use super::channel::{Channel, PathLoss, Propagation, Ranges};
 use super::phy::{Phy, Rate, Standard};
+use super::realism::{Fading, NodePower, ReceptionRule};
+use crate::kernel::time::Duration;
 use crate::options::Invalid;
 use crate::units::{BitRate, Dbm, Decibels, Hertz, Metres, Watts};
 
 const RANGES: std::ops::RangeInclusive<Metres> = Metres(0.1)..=Metres(1e7);
-const POWERS: std::ops::RangeInclusive<Dbm> = Dbm(-300.0)..=Dbm(100.0);
+pub(super) const POWERS: std::ops::RangeInclusive<Dbm> = Dbm(-300.0)..=Dbm(100.0);
 /// Thermal noise over 2 MHz with a noise figure of 10 dB.
 const THERMAL_NOISE: Dbm = Dbm(-101.0);
 
@@ -22,12 +24,28 @@ crate::options! {
         basic_rate: Option<BitRate> = None;
         /// How power falls with distance.
         propagation: Propagation = Propagation::TwoRay;
+        /// With `log-distance`: power falls with this power of the distance. Default: 3.
+        path_loss_exponent: Option<f64> = None => 1.0..=10.0;
+        /// With `log-distance`: free space applies up to here. Default: 1 m.
+        reference_distance: Option<Metres> = None => RANGES;
+        /// The standard deviation of log-normal shadowing, with any propagation.
+        shadowing: Decibels = Decibels(0.0) => Decibels(0.0)..=Decibels(20.0);
+        /// How long a pair of nodes keeps its shadowing, which is then the same both ways. Default: for one frame.
+        shadowing_time: Option<Duration> = None => Duration::from_micros(1)..;
+        /// Fast fading, drawn for each frame and receiver.
+        fading: Fading = Fading::None;
+        /// With `rician`: direct over scattered power, as a ratio. Default: 4.
+        rician_k: Option<f64> = None => 0.0..=1e6;
+        /// With `nakagami`: the shape. 1 is Rayleigh fading, and more is milder. Default: 3.
+        nakagami_m: Option<f64> = None => 0.5..=1e6;
         /// How far a lone frame is decoded. Default: 250 m, unless `rx_threshold` is given.
         range: Option<Metres> = None => RANGES;
         /// How far a lone frame makes the medium busy. Default: 2.2 times the range, unless `sense_threshold` is given.
         sense_range: Option<Metres> = None => RANGES;
-        /// The transmit power.
+        /// The transmit power. The ranges are those at this power, without shadowing or fading.
         tx_power: Dbm = Dbm(15.0) => POWERS;
+        /// Nodes that send with another power, such as `[{ nodes = [0, 7], tx_power = "20 dBm" }]`.
+        node_powers: Option<Vec<NodePower>> = None;
         /// The weakest frame that is decoded: the other way to give `range`.
         rx_threshold: Option<Dbm> = None => POWERS;
         /// The weakest power that makes the medium busy: the other way to give `sense_range`.
@@ -36,8 +54,14 @@ crate::options! {
         cutoff: Option<Dbm> = None => POWERS;
         /// The noise. Default: -101 dBm, or less where that would cut the range short.
         noise: Option<Dbm> = None => POWERS;
-        /// A frame is decoded if its power exceeds noise plus interference by this much throughout.
-        capture_threshold: Decibels = Decibels(10.0) => Decibels(0.1)..=Decibels(60.0);
+        /// A frame is lost unless its power exceeds noise plus interference by this much throughout. Default: 10 dB,
+        /// or 0.1 dB with `ber`.
+        capture_threshold: Option<Decibels> = None => Decibels(0.1)..=Decibels(60.0);
+        /// With `ber`, a frame that passes the thresholds may still be lost to bit errors.
+        reception: ReceptionRule = ReceptionRule::Threshold;
+        /// With `ber`: rows of `[SINR as a ratio, bit error rate]`, interpolated, with no errors above the last.
+        /// Default: the curve of each frame's modulation and code.
+        ber_table: Option<Vec<[f64; 2]>> = None;
         /// The height of every antenna, for `two-ray`.
         antenna_height: Metres = Metres(1.5) => Metres(0.01)..=Metres(1e4);
         /// The gain of every antenna, counted at both ends.
@@ -48,6 +72,7 @@ crate::options! {
 impl RadioOptions {
     /// Fills in the defaults that follow from other keys.
     pub fn resolve(&mut self, warnings: &mut Vec<Invalid>) -> Result<(Phy, Channel), Invalid> {
+        warnings.extend(self.idle_keys());
         Ok((self.phy()?, self.channel(warnings)?))
     }
 
@@ -71,7 +96,9 @@ impl RadioOptions {
             Standard::A => Hertz(5.2e9),
             Standard::P => Hertz(5.9e9),
         });
-        let loss = PathLoss::new(self.propagation, frequency, self.antenna_height);
+        let loss = PathLoss::new(self.propagation, frequency, self.antenna_height).beyond(self.log_distance());
+        let (variation, bit_errors) = (self.variation()?, self.bit_errors()?);
+        let capture = *self.capture_threshold.get_or_insert(Decibels(if bit_errors.is_some() { 0.1 } else { 10.0 }));
         let radiated = Dbm(self.tx_power.0 + 2.0 * self.antenna_gain.0);
         let reach = |key: &str, power: Dbm| {
             let range = loss.distance(Decibels(power.0 - radiated.0).ratio());
@@ -98,13 +125,14 @@ impl RadioOptions {
         let key = if self.cutoff.is_some() { "cutoff" } else { key };
         let problem = "it is more than 60 dB below the decoding threshold; bring the two closer";
         Invalid::unless(power_at(decode).0 - power_at(cutoff).0 <= 60.0, key, problem)?;
-        let tolerable = Dbm(power_at(decode).0 - self.capture_threshold.0);
+        let tolerable = Dbm(power_at(decode).0 - capture.0);
         let noise = self.noise.unwrap_or(Dbm(THERMAL_NOISE.0.min(tolerable.0 - 10.0)));
         if noise > tolerable {
-            decode = reach("noise", Dbm(noise.0 + self.capture_threshold.0))?;
+            decode = reach("noise", Dbm(noise.0 + capture.0))?;
             warnings.push(Invalid::new("noise", format!("it cuts the range to {decode:.1}")));
         }
-        Ok(Channel::new(loss, Ranges { decode, sense, cutoff }, radiated, noise, self.capture_threshold))
+        let channel = Channel::new(loss, Ranges { decode, sense, cutoff }, radiated, noise, capture);
+        Ok(channel.enriched(variation, bit_errors))
     }
 }
 

@@ -14,7 +14,7 @@ crate::choice! {
 }
 
 /// A rate in kbit/s, so that airtimes are integer arithmetic.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Rate(pub u32);
 
 impl From<Rate> for BitRate {

@@ -54,6 +54,21 @@ impl Radio {
         self.off
     }
 
+    /// It is off, or committed to a frame of its own.
+    pub fn is_deaf(&self) -> bool {
+        self.sending | self.off
+    }
+
+    /// Whether this is the signal being received. `began` is what `onset` returned.
+    pub fn holds(&self, level: Level, began: Reception) -> bool {
+        began == Reception::Begun && self.locked == level
+    }
+
+    /// That of the frame being received.
+    pub fn sinr(&self, channel: &Channel) -> Option<f64> {
+        (self.locked != 0).then(|| channel.sinr(self.locked, self.total))
+    }
+
     /// The end of the frame being received.
     pub fn receiving_until(&self) -> Option<Time> {
         (self.locked != 0).then_some(self.lock_end)

@@ -10,7 +10,7 @@ use crate::kernel::random::{keyed, unit};
 use crate::kernel::time::Time;
 use crate::kernel::{Stamp, prefetch};
 use crate::observe::Counter;
-use crate::radio::{Level, Reception};
+use crate::radio::{Exposure, Level, Passage, Radio, Reception};
 use crate::space::{Index, Point, Rect};
 use crate::stack::mac::{Frame, overhear};
 use crate::stack::{Config, Stack};
@@ -38,6 +38,10 @@ impl Signal {
         Kind::End.stamp(self.end, self.frame.from, self.number)
     }
 
+    fn passage(&self, receiver: NodeId, config: &Config) -> Passage {
+        Passage { seed: config.seed, sender: self.frame.from, frame: self.number, receiver }
+    }
+
     pub fn reaches(&self, ground: &Rect, config: &Config) -> bool {
         ground.is_near(&Rect::at(self.origin), config.channel.ranges.cutoff.0)
     }
@@ -49,6 +53,12 @@ pub(super) struct Listener {
     level: Level,
     began: Reception,
     intact: bool,
+}
+
+impl Listener {
+    fn is_held(&self, radios: &[Radio]) -> bool {
+        radios[self.slot as usize].holds(self.level, self.began)
+    }
 }
 
 /// A signal, and the nodes of this region that it concerns.
@@ -148,6 +158,7 @@ impl Region {
         let transmission = &mut self.medium.transmissions[id as usize];
         let (sender, mut listeners) = (transmission.sender, std::mem::take(&mut transmission.listeners));
         let Some(&Signal { origin, end, intact, .. }) = transmission.signal.as_ref() else { return };
+        let listener = |slot, level| Listener { slot, level, began: Reception::TooWeak, intact };
 
         let channel = &self.config.channel;
         let cutoff_squared = channel.ranges.cutoff.0 * channel.ranges.cutoff.0;
@@ -158,20 +169,30 @@ impl Region {
             candidates.iter().for_each(|&slot| prefetch(&self.nodes.legs[slot as usize]));
             candidates.iter().for_each(|&slot| prefetch(&self.nodes.radios[slot as usize]));
         }
-        for &slot in candidates {
-            let distance_squared = self.nodes.position(slot, now).distance_squared(origin);
-            if distance_squared <= cutoff_squared && Some(slot) != sender {
-                listeners.push(Listener {
-                    slot,
-                    level: channel.level(distance_squared),
-                    began: Reception::TooWeak,
-                    intact,
-                });
+        if channel.is_plain {
+            for &slot in candidates {
+                let distance_squared = self.nodes.position(slot, now).distance_squared(origin);
+                if distance_squared <= cutoff_squared && Some(slot) != sender {
+                    listeners.push(listener(slot, channel.level(distance_squared)));
+                }
+            }
+        } else if let Some(signal) = &self.medium.transmissions[id as usize].signal {
+            let level = channel.levels(signal.frame.from, now);
+            for &slot in candidates {
+                let distance_squared = self.nodes.position(slot, now).distance_squared(origin);
+                if distance_squared <= cutoff_squared && Some(slot) != sender {
+                    let passage = signal.passage(self.nodes.ids[slot as usize], &self.config);
+                    listeners.extend(level(passage, distance_squared).map(|level| listener(slot, level)));
+                }
             }
         }
         self.medium.candidates.truncate(kept);
         if !self.config.faults.on_links.is_empty() {
             self.apply_faults(id, &mut listeners);
+        }
+        let counts_bits = self.config.channel.bit_errors.is_some();
+        if counts_bits {
+            self.advance_exposures(&listeners, now);
         }
 
         for listener in &mut listeners {
@@ -181,6 +202,9 @@ impl Region {
             if was_counting {
                 self.run(listener.slot, ctx, Stack::medium_changed);
             }
+        }
+        if counts_bits {
+            self.start_exposures(id, &listeners);
         }
         self.medium.transmissions[id as usize].listeners = listeners;
         self.expect_end(id);
@@ -230,6 +254,31 @@ impl Region {
         });
     }
 
+    /// The power at these radios is about to change, so the frames that they hold are charged for the time until now.
+    fn advance_exposures(&mut self, listeners: &[Listener], now: Time) {
+        let channel = &self.config.channel;
+        for slot in listeners.iter().map(|listener| listener.slot as usize) {
+            if let (Some(errors), Some(sinr)) = (&channel.bit_errors, self.nodes.radios[slot].sinr(channel)) {
+                self.nodes.cold[slot].exposure.advance(now, sinr, errors);
+            }
+        }
+    }
+
+    fn start_exposures(&mut self, id: TransmissionId, listeners: &[Listener]) {
+        let Some(Signal { frame, end, .. }) = &self.medium.transmissions[id as usize].signal else { return };
+        for listener in listeners.iter().filter(|listener| listener.is_held(&self.nodes.radios)) {
+            self.nodes.cold[listener.slot as usize].exposure = Exposure::new(frame.bytes(), frame.rate, *end);
+        }
+    }
+
+    fn draw_bit_errors(&mut self, signal: &Signal, listeners: &mut [Listener]) {
+        self.advance_exposures(listeners, signal.end);
+        for listener in listeners.iter_mut().filter(|listener| listener.is_held(&self.nodes.radios)) {
+            let passage = signal.passage(self.nodes.ids[listener.slot as usize], &self.config);
+            listener.intact &= self.nodes.cold[listener.slot as usize].exposure.is_survived(passage);
+        }
+    }
+
     fn prefetch_audience(&self, listeners: &[Listener], sender: Option<Slot>, to: NodeId, stateless: bool) {
         listeners.iter().for_each(|listener| prefetch(&self.nodes.radios[listener.slot as usize]));
         for &Listener { slot, .. } in listeners.iter().filter(|listener| listener.began == Reception::Begun) {
@@ -244,8 +293,12 @@ impl Region {
 
     pub(super) fn end(&mut self, id: TransmissionId, ctx: &mut Context) {
         let now = ctx.now();
-        let Transmission { signal, sender, listeners } = std::mem::take(&mut self.medium.transmissions[id as usize]);
-        let Some(Signal { frame, .. }) = &signal else { return };
+        let Transmission { signal, sender, mut listeners } =
+            std::mem::take(&mut self.medium.transmissions[id as usize]);
+        let Some(signal @ Signal { frame, .. }) = &signal else { return };
+        if self.config.channel.bit_errors.is_some() {
+            self.draw_bit_errors(signal, &mut listeners);
+        }
         let stateless = Stack::stateless(&self.config, frame);
         if self.nodes.ids.len() >= CACHED_NODES {
             self.prefetch_audience(&listeners, sender, frame.to, stateless.is_some());

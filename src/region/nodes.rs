@@ -7,7 +7,7 @@ use crate::kernel::prefetch;
 use crate::kernel::time::{Duration, Time};
 use crate::mobility::{Leg, Track};
 use crate::observe::Fingerprint;
-use crate::radio::Radio;
+use crate::radio::{Exposure, Radio};
 use crate::space::{Point, Rect};
 use crate::stack::{Config, Ledger, Stack};
 
@@ -22,6 +22,8 @@ pub(super) struct Node {
     track: Track,
     /// The radio's time in each state during the warm-up.
     unmeasured: [Duration; 3],
+    /// Used only with reception by bit error rate.
+    pub exposure: Exposure,
 }
 
 /// A node that is in no region's arrays.
@@ -36,8 +38,8 @@ pub(super) struct Loose {
 impl Loose {
     pub fn new(id: NodeId, mut track: Track) -> Loose {
         let leg = track.leg(Time::ZERO);
-        let (ledger, unmeasured) = Default::default();
-        let node = Node { ledger, stack: None, status: Status::Up, booted: false, track, unmeasured };
+        let (ledger, unmeasured, exposure) = Default::default();
+        let node = Node { ledger, stack: None, status: Status::Up, booted: false, track, unmeasured, exposure };
         Loose { id, fingerprint: Fingerprint::default(), node: Box::new(node), radio: Radio::default(), leg }
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::import::{self, Moves};
 use super::{Fault, Reader, limits, no_such_node};
+use crate::id::NodeId;
 use crate::kernel::time::Time;
 use crate::mobility::{Movement, Paths, Placement, Recorded, Settling, TraceOptions, glomosim};
 use crate::options::{Invalid, Table};
@@ -109,7 +110,17 @@ pub(super) fn read(
         let (seed, settling, trace) = (reader.seed, settling.clone(), trace.clone());
         Movement { seed, terrain, starts: starts.into(), paths, settling, pinned: 0, trace }
     };
-    let attempts = if nodes.placement == Some(Placement::Uniform) { (MOST_NODES_DRAWN / count).max(1) } else { 1 };
+    let is_placed = last_moved.is_some() || {
+        let probe = terrain.point(0.25, 0.75);
+        let start = movement(vec![probe]).track(NodeId(0)).position(Time::ZERO);
+        (start.x, start.y) == (probe.x, probe.y)
+    };
+    if !is_placed && (nodes.positions.is_some() || nodes.placement.is_some_and(|how| how != Placement::Uniform)) {
+        let key = if nodes.positions.is_some() { "nodes.positions" } else { "nodes.placement" };
+        reader.warnings.push(Invalid::new(key, "the mobility model starts the nodes elsewhere"));
+    }
+    let attempts =
+        if nodes.placement == Some(Placement::Uniform) && is_placed { (MOST_NODES_DRAWN / count).max(1) } else { 1 };
     let place = |attempt| nodes.placement.map(|placement| placement.place(count, terrain, reader.seed, attempt));
     let mut layouts = (0..attempts).filter_map(|attempt| place(attempt).or_else(|| given.clone())).map(movement);
     let suits =

@@ -215,6 +215,7 @@ impl Scenario {
             channel,
             mac,
         };
+        protocols::check_radio(&config, &mut reader.warnings)?;
         let checks = root
             .section_with("checks", |checks: &mut CheckOptions| {
                 checks.patience.get_or_insert(CheckOptions::usual_patience(&config));

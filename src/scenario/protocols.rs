@@ -9,6 +9,7 @@ use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
 use crate::options::{Invalid, Setting, Table, keys};
 use crate::routing::RouterModel;
+use crate::stack::Config;
 use crate::stack::mac::MacModel;
 use crate::topology::Reach;
 
@@ -36,6 +37,22 @@ pub(super) fn mac(root: &mut Table, reader: &mut Reader, script: &Script) -> Res
     })?;
     root.close(table)?;
     Ok(mac)
+}
+
+/// Whether the radio suits the nodes and the MAC, and the MAC what runs on it.
+pub(super) fn check_radio(config: &Config, warnings: &mut Vec<Invalid>) -> Result<(), Invalid> {
+    if let Some(node) = config.channel.last_boosted().filter(|node| node.0 >= config.nodes) {
+        return Err(Invalid::new("radio.node_powers", super::no_such_node(node, config.nodes)));
+    }
+    if config.mac.is_ideal() && config.channel.varies() {
+        let problem = "the ideal MAC is a unit disk, so node_powers, shadowing, fading and bit errors have no effect";
+        warnings.push(Invalid::new("radio", problem));
+    }
+    if !config.mac.acknowledges() && (config.algorithm_uses_links() || config.router_uses_links()) {
+        let problem = "it has no acknowledgements, so links can lose messages unnoticed; dcf keeps them free of gaps";
+        warnings.push(Invalid::new("mac.protocol", problem));
+    }
+    Ok(())
 }
 
 pub(super) struct Upper {

@@ -7,7 +7,7 @@ use super::message::{Class, Message, Payload, downcast};
 use super::transport::{FloodId, Segment, tcp};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
-use crate::observe::Fate;
+use crate::observe::{DropCause, Fate};
 
 const IP_BYTES: u32 = 20;
 const UDP_BYTES: u32 = 8;
@@ -146,6 +146,13 @@ impl Packet {
             Body::Reliable(segment) => segment.payload().is_some(),
             Body::Tcp { segment, .. } => segment.span() > 0,
             _ => false,
+        }
+    }
+
+    /// Names the cause that it is counted under if it never arrives and nobody drops it after `time`.
+    pub(crate) fn presume_lost(&self, time: Time, cause: DropCause) {
+        if let Body::Udp { fate: Some(fate), .. } | Body::Tcp { fate: Some(fate), .. } = &self.body {
+            fate.drop_copy(time, cause);
         }
     }
 

@@ -184,7 +184,12 @@ mod tests {
 
     fn movement() -> Movement {
         let terrain = Rect { west: 0.0, east: 900.0, south: 0.0, north: 900.0 };
-        let model = RandomWaypoint { min_speed: Speed(5.0), max_speed: Speed(300.0), pause: Duration::from_secs(1) };
+        let model = RandomWaypoint {
+            min_speed: Speed(5.0),
+            max_speed: Speed(300.0),
+            pause: Duration::from_secs(1),
+            steady_state: false,
+        };
         let starts = Placement::Uniform.place(20, terrain, 1, 0).into();
         Movement {
             seed: 1,

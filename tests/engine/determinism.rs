@@ -51,6 +51,17 @@ fn faults(random: &mut Random, nodes: u64, ideal: bool) -> String {
     text
 }
 
+/// Each way in which power and reception can depend on more than the distance.
+const CHANNELS: &[&str] = &[
+    "radio.node_powers = [{ nodes = [0, 5, 9], tx_power = '24 dBm' }, { nodes = [1, 4], tx_power = '9 dBm' }]",
+    "radio.shadowing = '4 dB'",
+    "radio.shadowing = '6 dB'\nradio.shadowing_time = '300 ms'",
+    "radio.fading = 'rayleigh'",
+    "radio.fading = 'rician'\nradio.reception = 'ber'",
+    "radio.fading = 'nakagami'\nradio.nakagami_m = 0.7",
+    "radio.reception = 'ber'\nradio.ber_table = [[1, 0.01], [10, 1e-4], [1e4, 1e-6]]",
+];
+
 /// The models that a case must use. The rest is drawn.
 #[derive(Clone, Copy, Debug, Default)]
 struct Models {
@@ -58,12 +69,13 @@ struct Models {
     router: Option<&'static str>,
     mac: Option<&'static str>,
     mobility: Option<&'static str>,
+    channel: Option<&'static str>,
 }
 
 fn draw_scenario(desk: &Desk, random: &mut Random, models: Models) -> String {
     let registry = Registry::standard();
     let (nodes, side) = (12 + random.below(16), pick(random, &[600.0, 900.0, 1400.0]));
-    let mac = models.mac.unwrap_or_else(|| pick(random, &["dcf", "dcf", "ideal"]));
+    let mac = models.mac.unwrap_or_else(|| pick(random, &["dcf", "dcf", "dcf", "ideal", "ideal", "csma", "maca"]));
     let mut text = format!("seed = {}\nduration = {SECONDS}\nnodes.count = {nodes}\n", random.below(1 << 32));
     let mut add = |lines: String| text += &(lines + "\n");
     add(format!("terrain = {{ width = {side}, height = {side} }}\nmac.protocol = '{mac}'"));
@@ -72,7 +84,9 @@ fn draw_scenario(desk: &Desk, random: &mut Random, models: Models) -> String {
         add(format!("mac.rts_cts = {}", random.chance(0.5)));
     }
     add(format!("radio.standard = '{}'", pick(random, &["802.11b", "802.11b", "802.11a", "802.11g", "802.11p"])));
-    add(format!("radio.propagation = '{}'", pick(random, &["two-ray", "free-space"])));
+    add(format!("radio.propagation = '{}'", pick(random, &["two-ray", "free-space", "log-distance"])));
+    let drawn = (mac != "ideal" && random.chance(0.3)).then(|| pick(random, CHANNELS));
+    add(models.channel.or(drawn).unwrap_or_default().into());
     let mobility = models.mobility.unwrap_or_else(|| pick(random, &["random-waypoint", "trace"]));
     add(format!("mobility.model = '{mobility}'"));
     match mobility {
@@ -81,7 +95,14 @@ fn draw_scenario(desk: &Desk, random: &mut Random, models: Models) -> String {
             let mut path = || [0.0, 1.0, 1.0, 4.0].map(|t| [t, random.uniform(0.0, side), random.uniform(0.0, side)]);
             add(format!("mobility.paths = {:?}", (0..nodes).map(|_| path()).collect::<Vec<_>>()));
         }
-        "random-waypoint" => add("mobility.min_speed = 50\nmobility.max_speed = 300".into()),
+        "random-waypoint" | "group" => {
+            add(format!(
+                "mobility.min_speed = 50\nmobility.max_speed = 300\nmobility.steady_state = {}",
+                random.chance(0.5)
+            ));
+        }
+        "random-walk" => add("mobility.min_speed = 50\nmobility.max_speed = 300\nmobility.interval = 0.7".into()),
+        "gauss-markov" => add("mobility.mean_speed = 200\nmobility.max_altitude = 150".into()),
         _ => {}
     }
     desk.write("movement.ns2", movement_file(random, nodes, side));
@@ -168,6 +189,12 @@ fn every_router_gives_the_sequential_result() {
 fn every_mac_gives_the_sequential_result() {
     let registry = Registry::standard();
     check(3, registry.macs().chain(registry.macs()).map(|name| Models { mac: Some(name), ..Models::default() }));
+}
+
+#[test]
+fn every_channel_gives_the_sequential_result() {
+    let cases = CHANNELS.iter().zip(["dcf", "csma", "dcf", "maca"].into_iter().cycle());
+    check(6, cases.map(|(channel, mac)| Models { channel: Some(channel), mac: Some(mac), ..Models::default() }));
 }
 
 #[test]

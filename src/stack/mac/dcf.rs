@@ -3,10 +3,10 @@
 //! A station decides to send one turnaround time before its frame goes on air, and others notice the frame one CCA
 //! time after. The two add up to a slot, so stations that pick the same slot collide and no others do.
 
-use super::frame::{DATA_OVERHEAD, Frame, Kind, LLC_BYTES, Part};
+use super::frame::{DATA_OVERHEAD, Format, Frame, Kind, LLC_BYTES, Part};
 use super::queue::{Queue, Waiting};
 use super::reassembly::{Arrival, Reassembly};
-use super::{Failure, Indication};
+use super::{Failure, Indication, maca};
 use crate::id::{NodeId, Purpose};
 use crate::kernel::random::Random;
 use crate::kernel::time::{Duration, Time};
@@ -105,11 +105,13 @@ pub(crate) struct Dcf {
 /// Sets the NAV from a frame that is addressed to another node.
 #[inline]
 pub(crate) fn overhear(radio: &mut Radio, frame: &Frame, phy: &Phy, now: Time) {
-    if let Kind::Rts = frame.kind {
-        let reset = now + phy.sifs * 2 + phy.answer + phy.rx_start_delay + phy.slot * 2;
-        radio.raise_nav_provisionally(reset, now + frame.reserves);
-    } else {
-        radio.raise_nav(now + frame.reserves);
+    match (&frame.kind, frame.format) {
+        (Kind::Rts, Format::Maca) => radio.raise_nav(now + maca::cts_time(phy)),
+        (Kind::Rts, _) => {
+            let reset = now + phy.sifs * 2 + phy.answer + phy.rx_start_delay + phy.slot * 2;
+            radio.raise_nav_provisionally(reset, now + frame.reserves);
+        }
+        _ => radio.raise_nav(now + frame.reserves),
     }
 }
 
@@ -253,7 +255,7 @@ impl Dcf {
         current.retry = true;
         self.state = State::Sending { expects: unicast.then_some(Answer::Ack) };
         self.deadline = Time::NEVER;
-        Frame { from: env.me, to: current.next_hop, reserves, rate, kind }.transmit(env, on_air);
+        Frame { from: env.me, to: current.next_hop, reserves, rate, format: Format::Dot11, kind }.transmit(env, on_air);
     }
 
     pub fn sent(&mut self, env: &mut Env) {
@@ -333,5 +335,5 @@ impl Dcf {
 }
 
 fn control(env: &Env, kind: Kind, to: NodeId, reserves: Duration) -> Frame {
-    Frame { from: env.me, to, reserves, rate: env.config.phy.basic_rate, kind }
+    Frame { from: env.me, to, reserves, rate: env.config.phy.basic_rate, format: Format::Dot11, kind }
 }

@@ -14,6 +14,17 @@ pub(super) const DATA_OVERHEAD: u32 = 28;
 /// LLC/SNAP, which starts the body.
 pub(super) const LLC_BYTES: u32 = 8;
 const RTS_BYTES: u32 = 20;
+const CSMA_BYTES: u32 = 12;
+/// A data frame's header, and all of a control frame.
+pub(super) const MACA_BYTES: u32 = 20;
+
+/// Whose frame it is, which sets its size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Dot11,
+    Csma,
+    Maca,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Frame {
@@ -22,6 +33,7 @@ pub(crate) struct Frame {
     /// The Duration field: how long others should keep quiet after it.
     pub reserves: Duration,
     pub rate: Rate,
+    pub format: Format,
     pub kind: Kind,
 }
 
@@ -44,12 +56,19 @@ pub(crate) struct Part {
     pub retry: bool,
 }
 
+impl Part {
+    /// For the formats that neither number nor split packets.
+    pub const WHOLE: Part = Part { sequence: 0, fragment: 0, body_bytes: 0, more: false, retry: false };
+}
+
 impl Frame {
     pub fn bytes(&self) -> u32 {
-        match &self.kind {
-            Kind::Rts => RTS_BYTES,
-            Kind::Cts | Kind::Ack => Phy::ANSWER_BYTES,
-            Kind::Data { part, .. } => DATA_OVERHEAD + u32::from(part.body_bytes),
+        match (self.format, &self.kind) {
+            (Format::Dot11, Kind::Rts) => RTS_BYTES,
+            (Format::Dot11, Kind::Cts | Kind::Ack) => Phy::ANSWER_BYTES,
+            (Format::Dot11, Kind::Data { part, .. }) => DATA_OVERHEAD + u32::from(part.body_bytes),
+            (Format::Csma, _) => CSMA_BYTES.saturating_add(self.packet().map_or(0, Packet::bytes)),
+            (Format::Maca, _) => MACA_BYTES.saturating_add(self.packet().map_or(0, Packet::bytes)),
         }
     }
 

@@ -1,16 +1,23 @@
-//! Medium access: 802.11 DCF, or the ideal network that the papers assume.
+//! Medium access: 802.11 DCF, CSMA, MACA, or the ideal network that the papers assume.
 
+mod csma;
 mod dcf;
 mod frame;
 mod ideal;
+mod maca;
 mod queue;
 mod reassembly;
+mod station;
 
+use csma::Csma;
 use dcf::Dcf;
 pub(crate) use dcf::{DcfOptions, overhear};
 pub(crate) use frame::Frame;
 use ideal::Ideal;
 pub(crate) use ideal::IdealOptions;
+use maca::Maca;
+pub(crate) use maca::MacaOptions;
+pub(crate) use station::StationOptions;
 
 use super::env::Env;
 use super::packet::Packet;
@@ -22,6 +29,8 @@ use crate::radio::Phy;
 pub(crate) enum MacModel {
     Dcf(DcfOptions),
     Ideal(IdealOptions),
+    Csma(StationOptions),
+    Maca(StationOptions, MacaOptions),
 }
 
 /// The least delay from each kind of event at a node to that node's affecting another. Regions promise by these.
@@ -42,12 +51,23 @@ impl MacModel {
         matches!(self, MacModel::Ideal(_))
     }
 
+    /// Whether a sender learns of every unicast packet that does not reach its next hop.
+    pub fn acknowledges(&self) -> bool {
+        matches!(self, MacModel::Dcf(_) | MacModel::Ideal(_))
+    }
+
     pub fn leads(&self, phy: &Phy) -> Leads {
         match self {
             MacModel::Dcf(_) => Leads {
                 least: phy.slot,
                 answer: phy.sifs + phy.cca,
                 other: phy.difs + phy.cca,
+                onset: phy.shortest + phy.sifs,
+            },
+            MacModel::Csma(_) | MacModel::Maca(..) => Leads {
+                least: phy.slot,
+                answer: phy.sifs + phy.cca,
+                other: phy.sifs + phy.cca,
                 onset: phy.shortest + phy.sifs,
             },
             MacModel::Ideal(IdealOptions { min_delay, .. }) => {
@@ -75,6 +95,8 @@ pub(crate) enum Indication<'a> {
 pub(crate) enum Mac {
     Dcf(Dcf),
     Ideal(Ideal),
+    Csma(Box<Csma>),
+    Maca(Box<Maca>),
 }
 
 impl Mac {
@@ -82,6 +104,8 @@ impl Mac {
         match &env.config.mac {
             MacModel::Dcf(options) => Mac::Dcf(Dcf::new(env, options)),
             MacModel::Ideal(options) => Mac::Ideal(Ideal::new(env, options)),
+            MacModel::Csma(options) => Mac::Csma(Box::new(Csma::new(env, *options))),
+            MacModel::Maca(station, options) => Mac::Maca(Box::new(Maca::new(env, *station, *options))),
         }
     }
 
@@ -89,6 +113,8 @@ impl Mac {
         match self {
             Mac::Dcf(dcf) => dcf.send(env, packet, next_hop),
             Mac::Ideal(ideal) => ideal.send(env, packet, next_hop),
+            Mac::Csma(csma) => csma.station.send(env, packet, next_hop),
+            Mac::Maca(maca) => maca.station.send(env, packet, next_hop),
         }
     }
 
@@ -97,6 +123,8 @@ impl Mac {
         match self {
             Mac::Dcf(dcf) => dcf.reclaim(select),
             Mac::Ideal(ideal) => ideal.reclaim(env.now, select),
+            Mac::Csma(csma) => csma.station.reclaim(select),
+            Mac::Maca(maca) => maca.station.reclaim(select),
         }
     }
 
@@ -104,6 +132,11 @@ impl Mac {
         match self {
             Mac::Dcf(dcf) => dcf.timer(env),
             Mac::Ideal(ideal) => ideal.timer(env),
+            Mac::Csma(csma) => {
+                csma.timer(env);
+                None
+            }
+            Mac::Maca(maca) => maca.timer(env),
         }
     }
 
@@ -111,22 +144,31 @@ impl Mac {
     #[inline]
     pub fn decoded<'a>(&mut self, env: &mut Env, frame: &'a Frame) -> Indication<'a> {
         match self {
-            Mac::Dcf(dcf) => dcf.decoded(env, frame),
+            Mac::Dcf(dcf) => return dcf.decoded(env, frame),
             Mac::Ideal(_) => unreachable!("the ideal network has no frames"),
+            Mac::Csma(_) => {}
+            Mac::Maca(maca) => maca.decoded(env, frame),
         }
+        station::accept(frame, env.now).map_or(Indication::Alive, Indication::Packet)
     }
 
     /// This node's own frame has ended.
     pub fn sent(&mut self, env: &mut Env) {
-        if let Mac::Dcf(dcf) = self {
-            dcf.sent(env);
+        match self {
+            Mac::Dcf(dcf) => dcf.sent(env),
+            Mac::Ideal(_) => {}
+            Mac::Csma(csma) => csma.station.rest(env),
+            Mac::Maca(maca) => maca.sent(env),
         }
     }
 
-    /// The medium turned busy or idle.
+    /// The radio was switched, or the medium turned busy or idle while the MAC was watching.
     pub fn medium_changed(&mut self, env: &mut Env) {
-        if let Mac::Dcf(dcf) = self {
-            dcf.contend(env);
+        match self {
+            Mac::Dcf(dcf) => dcf.contend(env),
+            Mac::Ideal(_) => {}
+            Mac::Csma(csma) => csma.station.resume(env),
+            Mac::Maca(maca) => maca.station.resume(env),
         }
     }
 

@@ -53,6 +53,10 @@ impl Queue {
         Ok(())
     }
 
+    pub fn next_hop(&self) -> Option<NodeId> {
+        self.waiting.front().map(|entry| entry.next_hop)
+    }
+
     pub fn pop(&mut self) -> Option<Waiting> {
         self.waiting.pop_front()
     }

@@ -1,0 +1,117 @@
+//! Reception by bit error rate: each span of constant SINR spares a frame with probability `(1 - BER)^bits`.
+
+use super::phy::{Rate, Standard};
+use super::variation::{Draw, Passage};
+use crate::kernel::time::{Duration, Time};
+
+/// The bit error rate as a function of SINR.
+#[derive(Clone, Debug)]
+pub(crate) enum BitErrors {
+    /// That of the frame's modulation and code.
+    Of(Standard),
+    /// `[SINR, BER]` by rising SINR, whatever the frame's rate.
+    Table(Vec<[f64; 2]>),
+}
+
+impl BitErrors {
+    fn at(&self, sinr: f64, rate: Rate) -> f64 {
+        match self {
+            BitErrors::Of(Standard::B) => dsss(sinr, rate).min(0.5),
+            BitErrors::Of(Standard::A | Standard::G) => ofdm(sinr, rate).min(0.5),
+            BitErrors::Of(Standard::P) => ofdm(sinr, Rate(2 * rate.0)).min(0.5),
+            BitErrors::Table(rows) => match rows.partition_point(|row| row[0] < sinr) {
+                0 => rows[0][1],
+                above if above == rows.len() => 0.0,
+                above => {
+                    let ([x0, y0], [x1, y1]) = (rows[above - 1], rows[above]);
+                    y0 + (y1 - y0) * (sinr - x0) / (x1 - x0)
+                }
+            },
+        }
+    }
+}
+
+/// The tail of the normal distribution beyond the root of `square`.
+fn tail(square: f64) -> f64 {
+    libm::erfc((square / 2.0).sqrt()) / 2.0
+}
+
+/// Barker spreading at 1 and 2 Mbit/s, and the union bound over CCK's code words above.
+fn dsss(sinr: f64, rate: Rate) -> f64 {
+    // The share of a wrong symbol's bits that are wrong, and the number of other symbols at each distance.
+    let (share, neighbours): (f64, &[(f64, f64)]) = match rate.0 {
+        1_000 => (1.0, &[(1.0, 11.0)]),
+        2_000 => (1.0, &[(1.0, 5.5)]),
+        5_500 => (8.0 / 15.0, &[(14.0, 8.0), (1.0, 16.0)]),
+        _ => (128.0 / 255.0, &[(24.0, 4.0), (16.0, 6.0), (174.0, 8.0), (16.0, 10.0), (24.0, 12.0), (1.0, 16.0)]),
+    };
+    share * neighbours.iter().map(|(count, distance)| count * tail(distance * sinr)).sum::<f64>()
+}
+
+/// The 802.11 convolutional code at one puncturing.
+struct Code {
+    /// Data bits in a puncturing period.
+    period: f64,
+    free_distance: f64,
+    /// The wrong bits on all paths at each distance from the free distance on.
+    weights: &'static [f64],
+}
+
+const HALF: Code = Code {
+    period: 1.0,
+    free_distance: 10.0,
+    weights: &[36.0, 0.0, 211.0, 0.0, 1404.0, 0.0, 11_633.0, 0.0, 77_433.0, 0.0, 502_690.0],
+};
+const TWO_THIRDS: Code =
+    Code { period: 2.0, free_distance: 6.0, weights: &[3.0, 70.0, 285.0, 1276.0, 6160.0, 27_128.0, 117_019.0] };
+const THREE_QUARTERS: Code =
+    Code { period: 3.0, free_distance: 5.0, weights: &[42.0, 201.0, 1492.0, 10_469.0, 62_935.0, 379_644.0] };
+
+/// The Chernoff bound on hard-decision Viterbi decoding. `rate` is that on a 20 MHz channel.
+fn ofdm(sinr: f64, rate: Rate) -> f64 {
+    let raw = match rate.0 {
+        6_000 | 9_000 => tail(2.0 * sinr),
+        12_000 | 18_000 => tail(sinr),
+        24_000 | 36_000 => 3.0 / 4.0 * tail(sinr / 5.0),
+        _ => 7.0 / 12.0 * tail(sinr / 21.0),
+    };
+    let code = match rate.0 {
+        6_000 | 12_000 | 24_000 => HALF,
+        48_000 => TWO_THIRDS,
+        _ => THREE_QUARTERS,
+    };
+    let d = (4.0 * raw * (1.0 - raw)).sqrt();
+    let series = code.weights.iter().rev().fold(0.0, |sum, weight| sum * d + weight);
+    series * libm::pow(d, code.free_distance) / (2.0 * code.period)
+}
+
+/// What the frame that a radio is locked on has been through.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Exposure {
+    rate: Rate,
+    /// The bits before this are accounted for.
+    since: Time,
+    /// The logarithm of the probability that they are all right.
+    survival: f64,
+}
+
+impl Exposure {
+    /// The preamble comes first, and is exposed only to the capture threshold.
+    pub fn new(bytes: u32, rate: Rate, end: Time) -> Exposure {
+        let bits = Duration::from_nanos(u64::from(bytes) * 8_000_000 / u64::from(rate.0));
+        Exposure { rate, since: end - bits, survival: 0.0 }
+    }
+
+    /// Call before the SINR changes. Within one instant only the first call counts, so their order does not matter.
+    pub fn advance(&mut self, now: Time, sinr: f64, errors: &BitErrors) {
+        if now > self.since {
+            let bits = (now - self.since).as_nanos() as f64 * f64::from(self.rate.0) / 1e6;
+            self.survival += bits * libm::log1p(-errors.at(sinr, self.rate));
+            self.since = now;
+        }
+    }
+
+    pub fn is_survived(&self, passage: Passage) -> bool {
+        passage.draws(Draw::BitErrors)() < libm::exp(self.survival)
+    }
+}

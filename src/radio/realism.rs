@@ -1,0 +1,121 @@
+//! The keys of `[radio]` that go beyond one power, one law of distance and one threshold.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::bit_errors::BitErrors;
+use super::channel::{LogDistance, Propagation};
+use super::options::{POWERS, RadioOptions};
+use super::variation::{Envelope, Variation};
+use crate::id::NodeId;
+use crate::options::{Invalid, Setting, Table, within};
+use crate::units::{Dbm, Decibels, Metres};
+
+crate::choice! {
+    pub(crate) enum Fading {
+        None = "none",
+        Rayleigh = "rayleigh",
+        Rician = "rician",
+        Nakagami = "nakagami",
+    }
+}
+
+crate::choice! {
+    pub(crate) enum ReceptionRule {
+        Threshold = "threshold",
+        Ber = "ber",
+    }
+}
+
+/// Nodes that send with a power of their own.
+#[derive(Clone)]
+pub(crate) struct NodePower {
+    nodes: Vec<NodeId>,
+    tx_power: Dbm,
+}
+
+impl Setting for NodePower {
+    fn read(value: &Value) -> Result<NodePower, String> {
+        let read = || {
+            let mut table = Table::new("", value.clone())?;
+            let (nodes, tx_power) = (table.get("nodes")?, table.get("tx_power")?);
+            let nodes = table.require("nodes", nodes, "[0, 7]")?;
+            let tx_power = table.require("tx_power", tx_power, "\"20 dBm\"")?;
+            within("tx_power", &tx_power, POWERS)?;
+            table.finish().map(|_| NodePower { nodes, tx_power })
+        };
+        read().map_err(|invalid: Invalid| invalid.to_string().trim_start_matches(": ").into())
+    }
+
+    fn write(&self) -> Value {
+        json!({ "nodes": self.nodes.write(), "tx_power": self.tx_power.write() })
+    }
+
+    fn schema() -> Value {
+        json!({
+            "type": "object",
+            "properties": { "nodes": Vec::<NodeId>::schema(), "tx_power": Dbm::schema() },
+            "required": ["nodes", "tx_power"],
+            "additionalProperties": false,
+        })
+    }
+}
+
+impl RadioOptions {
+    /// A warning for each key that is given for a model that is not chosen.
+    pub(super) fn idle_keys(&self) -> impl Iterator<Item = Invalid> {
+        let log_distance = (self.propagation == Propagation::LogDistance, "propagation = \"log-distance\"");
+        let keys = [
+            ("path_loss_exponent", self.path_loss_exponent.is_some(), log_distance),
+            ("reference_distance", self.reference_distance.is_some(), log_distance),
+            ("shadowing_time", self.shadowing_time.is_some(), (self.shadowing.0 > 0.0, "shadowing")),
+            ("rician_k", self.rician_k.is_some(), (self.fading == Fading::Rician, "fading = \"rician\"")),
+            ("nakagami_m", self.nakagami_m.is_some(), (self.fading == Fading::Nakagami, "fading = \"nakagami\"")),
+            ("ber_table", self.ber_table.is_some(), (self.reception == ReceptionRule::Ber, "reception = \"ber\"")),
+        ];
+        let idle = keys.into_iter().filter(|(_, given, (used, _))| *given && !used);
+        idle.map(|(key, _, (_, needed))| Invalid::new(key, format!("it has no effect without {needed}")))
+    }
+
+    pub(super) fn log_distance(&mut self) -> Option<LogDistance> {
+        (self.propagation == Propagation::LogDistance).then(|| LogDistance {
+            exponent: *self.path_loss_exponent.get_or_insert(3.0),
+            reference: *self.reference_distance.get_or_insert(Metres(1.0)),
+        })
+    }
+
+    pub(super) fn variation(&mut self) -> Result<Variation, Invalid> {
+        let mut boosts = BTreeMap::new();
+        for NodePower { nodes, tx_power } in self.node_powers.iter().flatten() {
+            let boost = Decibels(tx_power.0 - self.tx_power.0).ratio();
+            if let Some(node) = nodes.iter().find(|node| boosts.insert(**node, boost).is_some()) {
+                return Err(Invalid::new("node_powers", format!("node {node} is listed twice; give it one power")));
+            }
+        }
+        let fading = match self.fading {
+            Fading::None => None,
+            Fading::Rayleigh => Some(Envelope::Rice { k: 0.0 }),
+            Fading::Rician => Some(Envelope::Rice { k: *self.rician_k.get_or_insert(4.0) }),
+            Fading::Nakagami => Some(Envelope::Nakagami { m: *self.nakagami_m.get_or_insert(3.0) }),
+        };
+        let boosts = boosts.into_iter().collect();
+        Ok(Variation { boosts, shadowing: self.shadowing, shadowing_time: self.shadowing_time, fading })
+    }
+
+    pub(super) fn bit_errors(&self) -> Result<Option<BitErrors>, Invalid> {
+        if let Some(rows) = &self.ber_table {
+            Invalid::unless(!rows.is_empty(), "ber_table", "it is empty; list rows of [SINR, BER], or leave it out")?;
+            let is_wrong = |row: &usize| {
+                let [sinr, ber] = rows[*row];
+                sinr < 0.0 || !(0.0..=1.0).contains(&ber) || *row > 0 && sinr <= rows[row - 1][0]
+            };
+            if let Some(row) = (0..rows.len()).find(is_wrong) {
+                let rule = "the SINR is a ratio, not dB, and must rise from row to row; the BER is from 0 to 1";
+                return Err(Invalid::new("ber_table", format!("item {}: {rule}", row + 1)));
+            }
+        }
+        let curve = || self.ber_table.clone().map_or(BitErrors::Of(self.standard), BitErrors::Table);
+        Ok((self.reception == ReceptionRule::Ber).then(curve))
+    }
+}

@@ -1,0 +1,24 @@
+//! The radio, MAC and mobility models against their theory, and captures.
+
+mod channel;
+mod macs;
+mod mobility;
+mod phys;
+#[path = "../engine/support.rs"]
+#[allow(dead_code, reason = "it serves several test programs")]
+mod support;
+
+#[track_caller]
+fn assert_near(value: f64, expected: f64, tolerance: f64) {
+    assert!((value - expected).abs() <= tolerance, "{value} is not within {tolerance} of {expected}");
+}
+
+#[track_caller]
+fn refusal(scenario: &str) -> String {
+    terrane::Scenario::from_toml(scenario).err().expect("it was accepted").to_string()
+}
+
+#[track_caller]
+fn warnings(scenario: &str) -> String {
+    terrane::Scenario::from_toml(scenario).unwrap().warnings().iter().map(|warning| format!("{warning}\n")).collect()
+}
