@@ -58,7 +58,7 @@ impl Impact {
                         *role = Role::default();
                     }
                 }
-                Event::Fact(_) | Event::Detail(..) => {}
+                Event::Fact(_) | Event::Detail(..) | Event::Captured(_) => {}
             }
         }
     }

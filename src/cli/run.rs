@@ -9,6 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::progress::{self, Progress};
 use super::{Error, Source, Status, output, print, tell};
+use crate::id::NodeId;
 use crate::kernel::Synchronisation;
 use crate::kernel::time::{Duration, Time};
 use crate::observe::Observation;
@@ -34,6 +35,9 @@ pub(super) struct Arguments {
     /// Also write DIR/trace.jsonl; the key trace.layers adds lower layers
     #[arg(long, requires = "out")]
     trace: bool,
+    /// Also write DIR/node-NODE.pcap with the frames that each of these nodes sends and hears
+    #[arg(long, value_name = "NODE,...", value_delimiter = ',', requires = "out")]
+    pcap: Vec<u32>,
     /// Replace the results of another run in DIR
     #[arg(long, requires = "out")]
     force: bool,
@@ -85,6 +89,10 @@ impl Spectator for Console {
         self.folder.as_ref().is_some_and(RunFolder::is_tracing)
     }
 
+    fn captured(&self) -> &[NodeId] {
+        self.folder.as_ref().map_or(&[], RunFolder::captured)
+    }
+
     fn epoch(&mut self, now: Time, observations: &[Observation]) -> io::Result<()> {
         self.progress.reach(now.as_nanos());
         self.folder.as_mut().map_or(Ok(()), |folder| folder.follow(now, observations))
@@ -109,7 +117,8 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, 
     if sync == Some(Synchronisation::Sequential) && threads.is_some_and(|threads| threads > 1) {
         tell("warning: --sync sequential runs on one thread, whatever --threads says");
     }
-    let folder = arguments.out.as_ref().map(|path| RunFolder::open(path, &scenario, arguments.trace, arguments.force));
+    let open = |path| RunFolder::open(path, &scenario, arguments.trace, &arguments.pcap, arguments.force);
+    let folder = arguments.out.as_deref().map(open);
     let (folder, interrupt) = (folder.transpose()?, progress::interrupt_flag()?);
     let mut console = Console { folder, interrupt, progress: Progress::new(scenario.end.as_nanos(), "simulating") };
 

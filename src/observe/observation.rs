@@ -94,6 +94,8 @@ pub(crate) enum Event {
     Fact(Fact),
     /// For the trace alone: an event's name and a JSON object of its fields.
     Detail(&'static str, Box<Value>),
+    /// For the node's pcap file alone: one record.
+    Captured(Box<[u8]>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -121,6 +123,7 @@ impl Event {
             Event::Status { .. } => "radio_on",
             Event::Fact(_) => "fact",
             Event::Detail(name, _) => name,
+            Event::Captured(_) => "captured",
         }
     }
 
@@ -141,7 +144,7 @@ impl Event {
             Event::TokenDestroyed(token) => keyed(&[7, token.id.into(), token.epoch]),
             Event::Status { to, .. } => keyed(&[8, to as u64]),
             Event::Fact(_) => keyed(&[9]),
-            Event::Detail(..) => 0,
+            Event::Detail(..) | Event::Captured(_) => 0,
         }
     }
 }
@@ -167,7 +170,7 @@ impl Observation {
                     add("epoch", token.epoch.into());
                 }
             }
-            Event::Status { .. } => {}
+            Event::Status { .. } | Event::Captured(_) => {}
             Event::Fact(fact) => add("fact", format!("{fact:?}").into()),
             Event::Detail(_, fields) => fields.as_object().into_iter().flatten().for_each(|(k, v)| add(k, v.clone())),
         }

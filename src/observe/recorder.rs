@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Counter, Event, Fates, Histogram, Histograms, Latency, Layer, Observation, Tally};
 use crate::faults::FaultId;
+use crate::id::NodeId;
 use crate::kernel::random::mix;
 use crate::kernel::time::{Duration, Time};
 
@@ -36,20 +37,27 @@ pub(crate) struct Recorder {
     pub observations: Vec<Observation>,
     /// Shared by all regions.
     pub fates: Arc<Fates>,
+    /// The nodes whose frames are recorded, in order.
+    pub captured: Vec<NodeId>,
     layers: u8,
     notes: bool,
 }
 
 impl Recorder {
     /// `layers` is what to trace in detail, or none if nobody reads details.
-    pub fn new(fates: Arc<Fates>, layers: Option<&[Layer]>) -> Recorder {
+    pub fn new(fates: Arc<Fates>, layers: Option<&[Layer]>, captured: &[NodeId]) -> Recorder {
         let bits = layers.into_iter().flatten().fold(0, |bits, layer| bits | 1 << *layer as u8);
-        Recorder { fates, layers: bits, notes: layers.is_some(), ..Recorder::default() }
+        Recorder { fates, layers: bits, notes: layers.is_some(), captured: captured.to_vec(), ..Recorder::default() }
     }
 
     #[inline]
     pub fn traces(&self, layer: Layer) -> bool {
         self.layers & 1 << layer as u8 != 0
+    }
+
+    #[inline]
+    pub fn captures(&self, node: NodeId) -> bool {
+        self.captured.binary_search(&node).is_ok()
     }
 
     /// Whether an algorithm's own notes are wanted.

@@ -95,11 +95,22 @@ pub(crate) struct Ranges {
     pub cutoff: Metres,
 }
 
+/// What relates levels to powers.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Budget {
+    pub tx_power: Dbm,
+    /// With both antennas' gains.
+    pub radiated: Dbm,
+    pub noise: Dbm,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Channel {
     pub ranges: Ranges,
     pub decode: Level,
     pub sense: Level,
+    pub frequency: Hertz,
+    budget: Budget,
     loss: PathLoss,
     /// The level at a gain of 1.
     scale: f64,
@@ -114,10 +125,9 @@ pub(crate) struct Channel {
 }
 
 impl Channel {
-    /// `radiated` includes both antennas' gains.
-    pub fn new(loss: PathLoss, ranges: Ranges, radiated: Dbm, noise: Dbm, capture: Decibels) -> Channel {
+    pub(super) fn new(loss: PathLoss, frequency: Hertz, ranges: Ranges, budget: Budget, capture: Decibels) -> Channel {
         let scale = CUTOFF_LEVEL / loss.gain(ranges.cutoff.0 * ranges.cutoff.0);
-        let noise = scale * noise.milliwatts() / radiated.milliwatts();
+        let noise = scale * budget.noise.milliwatts() / budget.radiated.milliwatts();
         // By the same arithmetic as any signal, so that a node at exactly the range is in range.
         let level = |range: Metres| quantise(scale * loss.gain(range.0 * range.0));
         let [decode, sense, weakest] = [ranges.decode, ranges.sense, ranges.cutoff].map(level);
@@ -125,6 +135,8 @@ impl Channel {
             ranges,
             decode,
             sense,
+            frequency,
+            budget,
             loss,
             scale,
             noise,
@@ -174,6 +186,14 @@ impl Channel {
     #[inline]
     pub fn level(&self, distance_squared: f64) -> Level {
         quantise(self.scale * self.loss.near_gain(distance_squared))
+    }
+
+    pub fn power(&self, level: Level) -> Dbm {
+        Dbm::from_milliwatts(self.budget.radiated.milliwatts() * level as f64 / self.scale)
+    }
+
+    pub fn tx_power(&self, node: NodeId) -> Dbm {
+        Dbm::from_milliwatts(self.budget.tx_power.milliwatts() * self.variation.boost(node))
     }
 
     pub fn sinr(&self, signal: Level, total: Level) -> f64 {

@@ -11,6 +11,6 @@ mod variation;
 pub(crate) use bit_errors::Exposure;
 pub(crate) use channel::{Channel, Level};
 pub(crate) use options::{EnergyOptions, RadioOptions};
-pub(crate) use phy::{Phy, Rate};
+pub(crate) use phy::{Phy, Rate, Standard};
 pub(crate) use receiver::{Radio, Reception};
 pub(crate) use variation::Passage;

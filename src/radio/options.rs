@@ -1,6 +1,6 @@
 //! The keys of `[radio]` and `[energy]`, and the radio that they describe.
 
-use super::channel::{Channel, PathLoss, Propagation, Ranges};
+use super::channel::{Budget, Channel, PathLoss, Propagation, Ranges};
 use super::phy::{Phy, Rate, Standard};
 use super::realism::{Fading, NodePower, ReceptionRule};
 use crate::kernel::time::Duration;
@@ -131,7 +131,8 @@ impl RadioOptions {
             decode = reach("noise", Dbm(noise.0 + capture.0))?;
             warnings.push(Invalid::new("noise", format!("it cuts the range to {decode:.1}")));
         }
-        let channel = Channel::new(loss, Ranges { decode, sense, cutoff }, radiated, noise, capture);
+        let budget = Budget { tx_power: self.tx_power, radiated, noise };
+        let channel = Channel::new(loss, frequency, Ranges { decode, sense, cutoff }, budget, capture);
         Ok(channel.enriched(variation, bit_errors))
     }
 }

@@ -9,9 +9,10 @@ use crate::id::NodeId;
 use crate::kernel::random::{keyed, unit};
 use crate::kernel::time::Time;
 use crate::kernel::{Stamp, prefetch};
-use crate::observe::Counter;
+use crate::observe::{Counter, Observation};
 use crate::radio::{Exposure, Level, Passage, Radio, Reception};
 use crate::space::{Index, Point, Rect};
+use crate::stack::capture::{self, Direction};
 use crate::stack::mac::{Frame, overhear};
 use crate::stack::{Config, Stack};
 
@@ -279,6 +280,19 @@ impl Region {
         }
     }
 
+    /// Records the frame at the captured nodes that are about to decode it, whoever it is for.
+    fn capture(&mut self, signal: &Signal, listeners: &[Listener]) {
+        let Region { config, nodes, recorder, .. } = self;
+        for listener in listeners.iter().filter(|listener| listener.intact && listener.is_held(&nodes.radios)) {
+            let node = nodes.ids[listener.slot as usize];
+            if recorder.captures(node) {
+                let heard = Direction::Heard(config.channel.power(listener.level));
+                let record = capture::frame(config, signal.onset - config.phy.cca, &signal.frame, heard);
+                recorder.observations.extend(record.map(|event| Observation { time: signal.end, node, event }));
+            }
+        }
+    }
+
     fn prefetch_audience(&self, listeners: &[Listener], sender: Option<Slot>, to: NodeId, stateless: bool) {
         listeners.iter().for_each(|listener| prefetch(&self.nodes.radios[listener.slot as usize]));
         for &Listener { slot, .. } in listeners.iter().filter(|listener| listener.began == Reception::Begun) {
@@ -298,6 +312,9 @@ impl Region {
         let Some(signal @ Signal { frame, .. }) = &signal else { return };
         if self.config.channel.bit_errors.is_some() {
             self.draw_bit_errors(signal, &mut listeners);
+        }
+        if !self.recorder.captured.is_empty() {
+            self.capture(signal, &listeners);
         }
         let stateless = Stack::stateless(&self.config, frame);
         if self.nodes.ids.len() >= CACHED_NODES {

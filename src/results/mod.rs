@@ -2,6 +2,7 @@
 
 mod files;
 mod glomo_stat;
+mod pcap;
 pub(crate) mod replay;
 pub(crate) mod sequence;
 
@@ -12,13 +13,15 @@ use std::sync::atomic::AtomicBool;
 
 pub(crate) use files::*;
 use glomo_stat::GlomoStat;
+use pcap::Captures;
 use replay::{Camera, Replay};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::algorithm::Problem;
+use crate::id::NodeId;
 use crate::kernel::time::Time;
-use crate::observe::{Histograms, Observation};
+use crate::observe::{Event, Histograms, Observation};
 use crate::region::Cut;
 use crate::scenario::{InputError, SUMMARY_FORMAT, Scenario};
 use crate::simulation::{Execution, Outcome, Summary};
@@ -60,6 +63,7 @@ impl SavedRun {
 pub(crate) struct RunFolder {
     path: PathBuf,
     trace: Option<AtomicFile>,
+    captures: Captures,
     several_resources: bool,
     /// What a trace of movement calls each node, if anything.
     names: Vec<String>,
@@ -70,13 +74,20 @@ pub(crate) struct RunFolder {
 
 impl RunFolder {
     /// Refuses a folder that holds the results of anything but this scenario, unless told to replace them.
-    pub fn open(path: &Path, scenario: &Scenario, trace: bool, replace: bool) -> Result<RunFolder, InputError> {
+    pub fn open(
+        path: &Path,
+        scenario: &Scenario,
+        trace: bool,
+        pcap: &[u32],
+        replace: bool,
+    ) -> Result<RunFolder, InputError> {
         let refuse = |problem: String| InputError::in_flag("--out", problem);
         let earlier = fs::read(path.join(SUMMARY)).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
         let repeats =
             earlier.is_some_and(|e| e["scenario"] == scenario.filled && e["version"] == env!("CARGO_PKG_VERSION"));
-        if let Some(name) = FILES.iter().find(|name| path.join(name).exists()).filter(|_| !repeats && !replace) {
-            let folder = path.display();
+        let captured = pcap::choose(pcap, &scenario.config)?;
+        if let Some(file) = written(path).next().filter(|_| !repeats && !replace) {
+            let (folder, name) = (path.display(), file.file_name().unwrap_or_default().display());
             return Err(refuse(format!(
                 "{folder} holds the {name} of another run; choose another folder, or add --force"
             )));
@@ -92,6 +103,7 @@ impl RunFolder {
         Ok(RunFolder {
             path: path.to_owned(),
             trace,
+            captures: Captures::create(path, captured, &scenario.config).map_err(|error| refuse(error.to_string()))?,
             several_resources,
             names,
             glomo_stat,
@@ -104,6 +116,10 @@ impl RunFolder {
         self.trace.is_some() || self.glomo_stat.is_some()
     }
 
+    pub fn captured(&self) -> &[NodeId] {
+        &self.captures.nodes
+    }
+
     pub fn note_borders(&mut self, since: Time, cut: &Cut) {
         self.camera.note_borders(since, cut);
     }
@@ -112,13 +128,15 @@ impl RunFolder {
         self.reached = now;
         observations.iter().for_each(|observation| self.camera.observe(observation));
         self.glomo_stat.iter_mut().for_each(|stat| stat.follow(observations));
+        self.captures.follow(observations)?;
         let Some(trace) = &mut self.trace else { return Ok(()) };
         let line = |observation: &Observation| {
             let mut line = observation.to_json(self.several_resources);
             self.names.get(observation.node.index()).into_iter().for_each(|name| line["node_name"] = (**name).into());
             line
         };
-        trace.append(|out| observations.iter().try_for_each(|observation| writeln!(out, "{}", line(observation))))
+        let mut traced = observations.iter().filter(|observation| !matches!(observation.event, Event::Captured(_)));
+        trace.append(|out| traced.try_for_each(|observation| writeln!(out, "{}", line(observation))))
     }
 
     /// Fails rather than replace, unasked, a result that this one does not reproduce.
@@ -142,10 +160,11 @@ impl RunFolder {
                 )));
             }
             // So that no file of the earlier run can pass for this one's.
-            FILES.iter().try_for_each(|name| remove(&self.path.join(name)))?;
+            written(&self.path).try_for_each(|path| remove(&path))?;
             remove_report(&self.path)?;
         }
         self.trace.map_or(Ok(()), AtomicFile::commit)?;
+        self.captures.commit()?;
         let histograms = HistogramFile { format: HISTOGRAMS_FORMAT, histograms: outcome.histograms.clone() };
         AtomicFile::write(self.path.join(HISTOGRAMS), |out| write_json(out, &histograms))?;
         AtomicFile::write(self.path.join(NODES), |out| write_table(out, "node", &self.names, &outcome.columns))?;
@@ -165,6 +184,11 @@ impl RunFolder {
         replay.sequence.as_ref().map_or(Ok(()), |_| save(&replay))?;
         Ok(SavedRun { summary: outcome.summary.clone(), histograms: histograms.histograms, replay })
     }
+}
+
+/// The files that a run has left in the folder.
+fn written(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    FILES.iter().map(|name| folder.join(name)).filter(|path| path.exists()).chain(pcap::existing(folder))
 }
 
 /// The first column, `counter`, numbers the rows. Their `names`, if they have any, are the last.

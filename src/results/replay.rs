@@ -159,7 +159,7 @@ impl Camera {
             Event::TokenPassed { token, to, .. } => self.move_token(time, token, Fact::SentTo(to.0)),
             Event::TokenDestroyed(token) => self.move_token(time, token, Fact::Gone),
             Event::Status { to, .. } => self.change_status(time, node, to),
-            Event::Detail(..) | Event::Fact(_) => {}
+            Event::Detail(..) | Event::Captured(_) | Event::Fact(_) => {}
         }
         if self.changes.len() > CHANGES {
             while self.changes.len() > CHANGES / 2 {

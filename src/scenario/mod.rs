@@ -302,6 +302,6 @@ fn known_node(table: &Table, key: &str, node: NodeId, nodes: u32) -> Result<Node
     if node.0 < nodes { Ok(node) } else { Err(table.invalid(key, no_such_node(node, nodes))) }
 }
 
-fn no_such_node(node: NodeId, nodes: u32) -> String {
+pub(crate) fn no_such_node(node: NodeId, nodes: u32) -> String {
     format!("there is no node {node}; the nodes are 0 to {}", nodes - 1)
 }

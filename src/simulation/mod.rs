@@ -15,6 +15,7 @@ pub(crate) use summary::Outcome;
 pub use summary::Summary;
 
 use crate::checks::{Findings, Impact, Jury, LinkChangeRate, MobilityFactor, Shape};
+use crate::id::NodeId;
 use crate::kernel::time::Time;
 use crate::kernel::{Failure, panic_message};
 use crate::observe::{Fates, Observation, Recorder};
@@ -42,6 +43,11 @@ pub(crate) trait Spectator {
     /// Whether it reads notes and the layers that `trace.layers` names.
     fn wants_details(&self) -> bool {
         false
+    }
+
+    /// The nodes whose frames it wants, in order.
+    fn captured(&self) -> &[NodeId] {
+        &[]
     }
 
     /// The run has reached `now`. The observations are those since the last call, in their final order.
@@ -111,7 +117,7 @@ pub(crate) fn simulate(
     let layers = spectator.wants_details().then_some(&scenario.trace_layers[..]);
     let how = (plan.synchronisation, execution.lookahead, plan.threads);
     let mut regions = Regions::new(config, &scenario.movement, (plan.cut.clone(), plan.balances), how, || {
-        Recorder::new(Arc::clone(&fates), layers)
+        Recorder::new(Arc::clone(&fates), layers, spectator.captured())
     })?;
     regions.interrupt_on(Arc::clone(&interrupt));
 

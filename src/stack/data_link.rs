@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::capture;
 use super::env::{Env, Owner, address};
 use super::link_service::LinkService;
 use super::mac::Mac;
@@ -46,6 +47,9 @@ impl DataLink {
                 "bytes": packet.bytes(),
             })
         });
+        if env.config.mac.is_ideal() {
+            capture::note_packet(env, [env.me, next_hop], &packet);
+        }
         self.mac.send(env, packet, next_hop);
     }
 

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use super::capture::Wire;
+
 /// What a message is counted as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,6 +34,12 @@ pub trait Message: Any + Debug + Send + Sync {
     /// Whether it travels in a UDP datagram. A router's message may instead follow the IP header, as DSR's do.
     fn in_udp(&self) -> bool {
         true
+    }
+
+    /// Writes its bytes, for `--pcap` alone. They are cut or padded with zeros to its size. By default they spell its
+    /// name. A router's header comes after a message that is not in UDP, and before anything else.
+    fn encode(&self, wire: &mut Wire) {
+        wire.put(self.name());
     }
 
     /// Whether the link service should deliver it even though the link was reset since it was sent.

@@ -4,6 +4,7 @@
 //! which passes it on. So no layer is ever re-entered.
 
 pub mod algorithm;
+pub(crate) mod capture;
 mod config;
 mod data_link;
 mod env;

@@ -12,7 +12,7 @@ use super::packet::{Body, Client, Packet};
 use super::routing::Input;
 use super::transport::Messenger;
 use super::transport::tcp::Tcp;
-use super::{Config, traffic};
+use super::{Config, capture, traffic};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
 use crate::observe::{Counter, DropCause, Layer, Tally};
@@ -119,6 +119,7 @@ impl Stack {
             note_reception(env, "wired", parcel.from);
             self.deliver(env, parcel.from, payload);
         } else if self.network.link.mac.ideal().is_some_and(|ideal| ideal.accepts(env, parcel)) {
+            capture::note_packet(env, [parcel.from, parcel.to], &parcel.packet);
             if parcel.to == env.me || parcel.to == NodeId::BROADCAST {
                 note_reception(env, "data", parcel.from);
                 self.received(env, parcel.from, &parcel.packet);

@@ -9,8 +9,8 @@ use crate::id::NodeId;
 use crate::kernel::time::Time;
 use crate::observe::{DropCause, Fate};
 
-const IP_BYTES: u32 = 20;
-const UDP_BYTES: u32 = 8;
+pub(super) const IP_BYTES: u32 = 20;
+pub(super) const UDP_BYTES: u32 = 8;
 
 /// A packet on its way. A router sees its addresses, and may attach a header of its own.
 #[derive(Clone, Debug)]
@@ -68,7 +68,7 @@ pub(crate) enum Client {
 }
 
 impl Body {
-    fn payload(&self) -> Option<&Payload> {
+    pub(super) fn payload(&self) -> Option<&Payload> {
         match self {
             Body::Udp { .. } | Body::Tcp { .. } | Body::Beacon { .. } => None,
             Body::Link { content, .. } => content.as_ref().map(|(_, payload)| payload),
@@ -77,7 +77,7 @@ impl Body {
         }
     }
 
-    fn bytes(&self) -> u32 {
+    pub(super) fn bytes(&self) -> u32 {
         let own = match self {
             Body::Routing(message) if !message.in_udp() => return message.bytes(),
             Body::Tcp { segment, .. } => return segment.bytes(),
@@ -154,6 +154,10 @@ impl Packet {
         if let Body::Udp { fate: Some(fate), .. } | Body::Tcp { fate: Some(fate), .. } = &self.body {
             fate.drop_copy(time, cause);
         }
+    }
+
+    pub(super) fn any_header(&self) -> Option<&Payload> {
+        self.header.as_ref()
     }
 
     pub(crate) fn is_link_frame(&self) -> bool {

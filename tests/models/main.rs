@@ -1,5 +1,6 @@
 //! The radio, MAC and mobility models against their theory, and captures.
 
+mod captures;
 mod channel;
 mod macs;
 mod mobility;

@@ -89,7 +89,7 @@ fn deed(Observation { event, .. }: &Observation) -> Option<String> {
             let to = fields["to"].as_u64().map_or("all".into(), |node| format!("node {node}"));
             format!("sends {} to {to}", fields["message"].as_str()?)
         }
-        Event::Detail(..) => return None,
+        Event::Detail(..) | Event::Captured(_) => return None,
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::Sequence;
 use crate::NodeId;
-use crate::routing::Message;
+use crate::routing::{Message, Wire};
 
 #[derive(Clone, Debug)]
 pub(crate) enum AodvMessage {
@@ -59,5 +59,9 @@ impl Message for AodvMessage {
             AodvMessage::Rrep(_) | AodvMessage::Hello(_) => 20,
             AodvMessage::Rerr(unreachable) => 4 + 8 * unreachable.len() as u32,
         }
+    }
+
+    fn encode(&self, wire: &mut Wire) {
+        super::wire::encode(self, wire);
     }
 }

@@ -5,6 +5,7 @@ mod hello;
 mod message;
 mod options;
 mod table;
+mod wire;
 
 use std::collections::BTreeMap;
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crate::NodeId;
-use crate::routing::Message;
+use crate::routing::{Message, Wire};
 
 /// The part of the DSR header that comes before its options.
-const FIXED_BYTES: u32 = 4;
+pub(super) const FIXED_BYTES: u32 = 4;
 const ERROR_BYTES: u32 = 16;
 /// An option's length has eight bits.
 pub(super) const MOST_HOPS: usize = 63;
@@ -67,6 +67,10 @@ impl Message for DsrMessage {
     fn in_udp(&self) -> bool {
         false
     }
+
+    fn encode(&self, wire: &mut Wire) {
+        super::wire::message(self, wire);
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -102,5 +106,9 @@ impl Message for SourceRoute {
             0 => 0,
             addresses => 4 + 4 * addresses + if self.alone { FIXED_BYTES } else { 0 },
         }
+    }
+
+    fn encode(&self, wire: &mut Wire) {
+        super::wire::source_route(self, wire);
     }
 }

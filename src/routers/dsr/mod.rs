@@ -4,6 +4,7 @@ mod cache;
 mod discovery;
 mod message;
 mod options;
+mod wire;
 
 use std::collections::BTreeMap;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::routers::serial::Serial;
-use crate::routing::Message;
+use crate::routing::{Message, Wire};
 use crate::{Duration, NodeId};
 
 /// A span in eight bits: `(1 + a/16) * 2^b / 16` seconds, with `a` in the upper four (18.3).
@@ -26,7 +26,6 @@ impl Span {
 
 #[derive(Clone, Debug)]
 pub(crate) struct OlsrPacket {
-    #[allow(dead_code, reason = "on the wire, for link hysteresis, which is left out")]
     pub sequence: Serial<u16>,
     pub messages: Vec<OlsrMessage>,
 }
@@ -49,7 +48,6 @@ pub(crate) enum Content {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Hello {
-    #[allow(dead_code, reason = "on the wire, for link hysteresis, which is left out")]
     pub htime: Span,
     pub willingness: u8,
     /// Sorted; each run of one code is a link message.
@@ -92,6 +90,10 @@ impl Message for OlsrPacket {
 
     fn bytes(&self) -> u32 {
         4 + self.messages.iter().map(OlsrMessage::bytes).sum::<u32>()
+    }
+
+    fn encode(&self, wire: &mut Wire) {
+        super::wire::encode(self, wire);
     }
 }
 

@@ -4,6 +4,7 @@ mod base;
 mod message;
 mod options;
 mod relays;
+mod wire;
 
 use base::Base;
 use message::{Content, Hello, OlsrMessage, OlsrPacket, Span, Tc};

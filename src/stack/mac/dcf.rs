@@ -16,7 +16,7 @@ use crate::stack::env::{Env, Output};
 use crate::stack::packet::Packet;
 
 /// The largest frame body. A larger packet is sent in fragments, each of which contends anew.
-const LARGEST_BODY: u32 = 2304;
+pub(crate) const LARGEST_BODY: u32 = 2304;
 
 crate::options! {
     #[derive(Copy)]

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use crate::id::NodeId;
 use crate::kernel::time::{Duration, Time};
-use crate::observe::{Counter, Layer};
+use crate::observe::{Counter, Layer, Observation};
 use crate::radio::{Phy, Rate};
+use crate::stack::capture::{self, Direction};
 use crate::stack::env::{Env, Output, address};
 use crate::stack::packet::Packet;
 
@@ -113,6 +114,10 @@ impl Frame {
         env.ledger.time_sending += end - on_air;
         env.ledger.sending_until = end;
         count_frame(env, self.name(), self.to, bytes);
+        if env.recorder.captures(env.me) {
+            let record = capture::frame(env.config, on_air, &self, Direction::Sent);
+            env.recorder.observations.extend(record.map(|event| Observation { time: env.now, node: env.me, event }));
+        }
         let number = env.next_frame_number();
         env.outputs.push(Output::Transmit { on_air, end, intact: whole <= cut, number, frame: self });
     }

@@ -11,8 +11,8 @@ mod station;
 
 use csma::Csma;
 use dcf::Dcf;
-pub(crate) use dcf::{DcfOptions, overhear};
-pub(crate) use frame::Frame;
+pub(crate) use dcf::{DcfOptions, LARGEST_BODY, overhear};
+pub(crate) use frame::{Format, Frame, Kind};
 use ideal::Ideal;
 pub(crate) use ideal::IdealOptions;
 use maca::Maca;

@@ -6,6 +6,7 @@ mod host;
 pub use context::Context;
 pub(crate) use host::{Input, RouterModel, Routing};
 
+pub use super::capture::Wire;
 pub use super::message::Message;
 pub use super::packet::Packet;
 pub use super::setup::Setup;
