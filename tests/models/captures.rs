@@ -30,6 +30,11 @@ fn records(desk: &Desk, node: u32) -> Vec<(u64, Vec<u8>)> {
     records
 }
 
+/// Whether radiotap gives a transmit power.
+fn is_sent(record: &[u8]) -> bool {
+    record[5] & 4 != 0
+}
+
 #[test]
 fn a_capture_changes_no_result_and_is_the_same_on_any_threads() {
     let desk = Desk::with(MOVING);
@@ -55,15 +60,19 @@ fn the_frames_sent_have_the_simulated_count_and_sizes_and_are_heard_as_they_were
     let desk = Desk::with(MOVING);
     for router in Registry::standard().routers() {
         let keys = format!("--set routing.protocol={router} --set mac.rts_cts=true");
-        let reply = desk.terrane(&format!("run s.toml --json --out o --force {keys} --pcap 0,1,2,3,4,5,6,7,8,9,10,11"));
+        let reply =
+            desk.terrane(&format!("run s.toml --json --trace --out o --force {keys} --pcap 0,1,2,3,4,5,6,7,8,9,10,11"));
         let metrics = &reply.summary().0["metrics"];
         let (sent, heard): (Vec<_>, Vec<_>) =
-            (0..12).flat_map(|node| records(&desk, node)).partition(|(_, bytes)| bytes[5] & 4 != 0);
+            (0..12).flat_map(|node| records(&desk, node)).partition(|(_, bytes)| is_sent(bytes));
         let mut sent: Vec<_> = sent.iter().map(|(time, bytes)| (time, &bytes[RADIOTAP_BYTES..])).collect();
         assert_eq!(metrics["mac.frames_sent"], sent.len());
         assert_eq!(metrics["mac.bytes_sent"], sent.iter().map(|(_, frame)| frame.len()).sum::<usize>());
         sent.sort_unstable();
-        assert!(heard.len() > sent.len(), "{router}");
+        let is_for = |node: u32, bytes: &[u8]| [0xff, node as u8 + 1].contains(&bytes[RADIOTAP_BYTES + 9]);
+        let received = |node| records(&desk, node).iter().filter(|(_, b)| !is_sent(b) && is_for(node, b)).count();
+        let traced = desk.read("o/trace.jsonl").matches("frame_receive").count();
+        assert_eq!((0..12).map(received).sum::<usize>(), traced, "{router}");
         assert!(heard.iter().all(|(time, bytes)| sent.binary_search(&(time, &bytes[RADIOTAP_BYTES..])).is_ok()));
     }
 }
