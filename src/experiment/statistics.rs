@@ -32,7 +32,8 @@ impl Estimate {
         // About the first value, so that equal values give exactly that value and no width.
         let mean = first + values.iter().map(|value| value - first).sum::<f64>() / count as f64;
         let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
-        let half_width = (count > 1).then(|| student(count - 1) * (squares / (count * (count - 1)) as f64).sqrt());
+        let half_width =
+            (count > 1).then(|| Self::student(count - 1) * (squares / (count * (count - 1)) as f64).sqrt());
         Some(Estimate { count, mean, half_width })
     }
 
@@ -40,12 +41,13 @@ impl Estimate {
     pub fn interval(&self) -> Option<(f64, f64)> {
         self.half_width.map(|half| (self.mean - half, self.mean + half))
     }
-}
 
-/// The 97.5th percentile of Student's t.
-fn student(freedom: usize) -> f64 {
-    static TABLE: LazyLock<Vec<f64>> = LazyLock::new(|| (1..=TABULATED).map(by_bisection).collect());
-    TABLE.get(freedom - 1).copied().unwrap_or_else(|| by_expansion(freedom))
+    /// The standard errors in half of a 95% interval: the 97.5th percentile of Student's t, infinite at no freedom.
+    pub fn student(freedom: usize) -> f64 {
+        static TABLE: LazyLock<Vec<f64>> =
+            LazyLock::new(|| [f64::INFINITY].into_iter().chain((1..=TABULATED).map(by_bisection)).collect());
+        TABLE.get(freedom).copied().unwrap_or_else(|| by_expansion(freedom))
+    }
 }
 
 fn by_bisection(freedom: usize) -> f64 {
@@ -100,7 +102,7 @@ mod tests {
             (1000, 1.962_339),
         ];
         for (freedom, expected) in table {
-            assert!((student(freedom) - expected).abs() < 1e-6, "{freedom}: {}", student(freedom));
+            assert!((Estimate::student(freedom) - expected).abs() < 1e-6, "{freedom}");
         }
         assert!((by_bisection(TABULATED + 1) - by_expansion(TABULATED + 1)).abs() < 1e-9);
     }

@@ -74,7 +74,9 @@ impl Page {
     /// Verdicts are coloured and numbers aligned.
     pub fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
         let rows: Vec<_> = rows.into_iter().collect();
-        let is_number = |cell: &String| cell.len() < 30 && cell.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+        let is_number = |cell: &String| {
+            cell == "-" || cell.len() < 30 && cell.split(' ').next().is_some_and(|word| word.parse::<f64>().is_ok())
+        };
         let numeric: Vec<_> = (0..header.len()).map(|column| rows.iter().all(|row| is_number(&row[column]))).collect();
         self.markup(r#"<div class="table"><table><tr>"#);
         for (name, &numeric) in header.iter().zip(&numeric) {

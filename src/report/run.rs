@@ -7,7 +7,7 @@ use super::chart::scale::Scale;
 use super::chart::{self, Axis};
 use super::page::Page;
 use super::svg::{COLOURS, END, MIDDLE, START, Svg, width_of};
-use super::units::{group, number, rank, seconds, unit};
+use super::units::{group, number, rank, seconds, with_unit};
 use super::{sequence, timeline};
 use crate::results::SavedRun;
 use crate::results::replay::Replay;
@@ -72,7 +72,7 @@ fn verdicts(page: &mut Page, SavedRun { summary, replay, .. }: &SavedRun) {
     let rows =
         summary.checks.iter().map(|(name, c)| vec![name.clone(), c.verdict.name().into(), c.explanation.clone()]);
     page.table(&["Check", "Verdict", "Evidence"], rows);
-    replay.sequence.iter().for_each(|steps| page.chart("violation", sequence::draw(steps)));
+    replay.sequence.iter().for_each(|steps| page.chart("violation", sequence::draw(steps, &replay.faults)));
 }
 
 fn map(page: &mut Page, replay: &Replay) -> io::Result<()> {
@@ -104,12 +104,11 @@ fn metrics(page: &mut Page, summary: &Summary) {
             let title = group(members[0].0);
             let rows = members.iter().take(LISTED_METRICS).map(|&(name, value)| {
                 let short = name[title.len()..].trim_start_matches('.');
-                let unit = Some(unit(name)).filter(|unit| *unit != "count").unwrap_or_default();
-                vec![short.into(), value.map_or("-".into(), number), unit.into()]
+                vec![with_unit(short, name), value.map_or("-".into(), number)]
             });
             let rest = members.len().saturating_sub(LISTED_METRICS);
-            let more = (rest > 0).then(|| vec!["more in summary.json".into(), rest.to_string(), String::new()]);
-            page.table(&[title, "", ""], rows.chain(more));
+            let more = (rest > 0).then(|| vec!["more in summary.json".into(), rest.to_string()]);
+            page.table(&[title, ""], rows.chain(more));
         }
     });
 }

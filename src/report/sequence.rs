@@ -1,6 +1,7 @@
 //! A message sequence diagram of the steps before a violation.
 
 use super::svg::{COLOURS, END, FAINT, INK, MIDDLE, MUTED, START, Svg, fit, width_of};
+use crate::results::replay::LinkFault;
 use crate::results::sequence::{Message, STEPS_OF_A_KIND, Sequence, Step};
 
 const LANES: usize = 7;
@@ -36,7 +37,26 @@ impl Lanes {
     }
 }
 
-pub(super) fn draw(sequence: &Sequence) -> String {
+enum Row<'a> {
+    Step(&'a Step),
+    Fault(String),
+}
+
+/// With the link faults that begin or end among the steps, or are in force when they start.
+fn rows<'a>(sequence: &'a Sequence, faults: &[LinkFault]) -> Vec<(f64, Row<'a>)> {
+    let start = sequence.steps.first().map_or(0.0, |step| step.time_s);
+    let relevant = faults.iter().filter(|fault| fault.to_s >= start && fault.from_s <= sequence.time_s);
+    let edges = relevant.rev().take(STEPS_OF_A_KIND).flat_map(|fault| {
+        let end =
+            (fault.to_s < sequence.time_s).then(|| (fault.to_s, Row::Fault(format!("fault ends: {}", fault.text))));
+        [(fault.from_s, Row::Fault(format!("fault: {}", fault.text)))].into_iter().chain(end)
+    });
+    let mut rows: Vec<_> = edges.chain(sequence.steps.iter().map(|step| (step.time_s, Row::Step(step)))).collect();
+    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    rows
+}
+
+pub(super) fn draw(sequence: &Sequence, faults: &[LinkFault]) -> String {
     let (lanes, title) = (Lanes::of(sequence), format!("What led to the violation of {}", sequence.check));
     let needs_others = |s: &Step| lanes.lacks(Some(s.node)) || s.message.as_ref().is_some_and(|m| lanes.lacks(m.to));
     let heads: Vec<_> =
@@ -47,7 +67,8 @@ pub(super) fn draw(sequence: &Sequence) -> String {
         + svg.legend(28.0, whole, &["message", "message that had not arrived"], |svg, place, (x, y)| {
             arrow(svg, (x, x + 26.0), y, place == 0);
         });
-    let bottom = top + ROW * (sequence.steps.len() + 1) as f64;
+    let rows = rows(sequence, faults);
+    let bottom = top + ROW * (rows.len() + 1) as f64;
     svg.text((LEFT - 8.0, top - 12.0), END, "time (s)");
     for head in heads {
         let (x, guilty) = (lanes.x(head), head.is_some_and(|node| sequence.culprits.contains(&node)));
@@ -58,12 +79,18 @@ pub(super) fn draw(sequence: &Sequence) -> String {
     let clock = |svg: &mut Svg, y: f64, time: f64| {
         svg.text((LEFT - 8.0, y + 4.0), &format!(r#"{END} fill="{MUTED}""#), &format!("{time:.6}"))
     };
-    for (row, step) in sequence.steps.iter().enumerate() {
-        let y = top + ROW * (row as f64 + 0.6);
-        clock(&mut svg, y, step.time_s);
-        match &step.message {
-            Some(sent) => svg.with_tip(&sent.content, |svg| message(svg, &lanes, step, sent, y)),
-            None => event(&mut svg, &lanes, step, y),
+    for (place, (time, row)) in rows.iter().enumerate() {
+        let y = top + ROW * (place as f64 + 0.6);
+        clock(&mut svg, y, *time);
+        match row {
+            Row::Step(step @ Step { message: Some(sent), .. }) => {
+                svg.with_tip(&sent.content, |svg| message(svg, &lanes, step, sent, y));
+            }
+            Row::Step(step) => event(&mut svg, &lanes, step, y),
+            Row::Fault(text) => {
+                svg.rect((LEFT, y - 9.0), (whole - LEFT - 20.0, 18.0), "#f7dfd0");
+                svg.text(((LEFT + whole - 20.0) / 2.0, y + 4.0), &format!(r#"{MIDDLE} font-size="11""#), text);
+            }
         }
     }
     clock(&mut svg, bottom - 8.0, sequence.time_s);

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::chart::{self, Axis, Chart, Mark};
 use super::page::Page;
-use super::units::{self, group, rank, unit};
+use super::units::{self, group, rank, unit, with_unit};
 use crate::checks::Verdict;
 use crate::experiment::statistics::Estimate;
 use crate::experiment::sweep::{self, Plan, PointResults, Results, RunStatus, split_quantity};
@@ -99,6 +99,7 @@ fn means(page: &mut Page, results: &Results, metrics: &[&str]) {
         return page.table(&["Metric", "Mean", "Unit"], rows);
     }
     let (plan, metrics) = (results.plan, &metrics[..metrics.len().min(OPEN_METRICS)]);
+    let measures: Vec<_> = metrics.iter().map(|metric| with_unit(metric, metric)).collect();
     let names = plan.axes.iter().map(|axis| axis.name.as_str()).chain(["runs", "status"]);
     let rows = plan.points.iter().zip(&results.points).take(LISTED_POINTS).map(|(point, found)| {
         let labels = plan.levels(point).map(|(_, level)| level.label.clone());
@@ -108,7 +109,7 @@ fn means(page: &mut Page, results: &Results, metrics: &[&str]) {
     page.element("h2", "Means with 95% intervals");
     let shown = plan.points.len().min(LISTED_POINTS);
     page.folded(&format!("{shown} of the {} points of points.csv", plan.points.len()), shown <= 24, |page| {
-        page.table(&names.chain(metrics.iter().copied()).collect::<Vec<_>>(), rows);
+        page.table(&names.chain(measures.iter().map(String::as_str)).collect::<Vec<_>>(), rows);
     });
 }
 
@@ -138,10 +139,16 @@ impl View<'_> {
         View { plan, along, series: fitting.min_by_key(|&a| numbers(&plan.axes[a]).map_or(0, |_| size(a))) }
     }
 
+    /// Without its table, unless that tells it from another axis.
+    fn short_name<'k>(&self, key: &'k str) -> &'k str {
+        let last = key.rsplit('.').next().unwrap_or(key);
+        if self.plan.axes.iter().filter(|axis| axis.name.ends_with(last)).count() > 1 { key } else { last }
+    }
+
     fn series_name(&self, axis: usize, level: usize) -> String {
         let (axis, label) = (&self.plan.axes[axis], &self.plan.axes[axis].levels[level].label);
         let speaks_for_itself = label.starts_with(char::is_alphabetic) && label.parse::<bool>().is_err();
-        if speaks_for_itself { label.clone() } else { format!("{} = {label}", axis.name) }
+        if speaks_for_itself { label.clone() } else { format!("{} = {label}", self.short_name(&axis.name)) }
     }
 
     /// Each point that fits, with its panel and series; and a sentence on those that do not.
@@ -246,7 +253,10 @@ fn of_metric(page: &mut Page, results: &Results, metric: &str) {
     varied.sort_by_key(|&axis| numbers(&plan.axes[axis]).is_none());
     let short = metric.split_once('.').map_or(metric, |parts| parts.1);
     for &along in &varied {
-        let (name, y) = (&plan.axes[along].name, format!("{short} ({unit})"));
+        let (name, y) = (
+            &plan.axes[along].name,
+            if unit == "count" { format!("{short} (count)") } else { with_unit(short, metric) },
+        );
         let measure = |point: usize| Some((results.points[point].estimate(metric)?, results.points[point].status()));
         let chart = View::new(plan, Some(along)).chart(&format!("{metric} against {name}"), y, "Means", measure);
         show(format!("{metric}-by-{name}"), chart);
@@ -258,7 +268,7 @@ fn of_metric(page: &mut Page, results: &Results, metric: &str) {
         let estimate = own.difference(baseline, metric).filter(|_| plan.points[point].levels[variants] > 0)?;
         Some((estimate, own.status().max(baseline.status())))
     };
-    let title = format!("{metric}, less that of {}", view.series_name(variants, 0));
+    let title = format!("{metric}: difference from {}", view.series_name(variants, 0));
     let chart = view.chart(&title, format!("difference ({unit})"), "Mean paired differences", difference);
     show(format!("{metric}-differences"), chart.with_zero_line());
 }

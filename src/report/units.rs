@@ -39,6 +39,13 @@ pub(super) fn unit(metric: &str) -> &'static str {
     by_end.or_else(|| BY_PART.iter().find(|(part, _)| metric.contains(part)).map(|row| row.1)).unwrap_or("count")
 }
 
+/// A name for the metric, followed by its unit unless it is a count or the name states it.
+pub(super) fn with_unit(name: &str, metric: &str) -> String {
+    let unit = unit(metric);
+    let stated = unit == "count" || ["_per_", "bytes", "hops"].iter().any(|part| name.contains(part));
+    if stated { name.into() } else { format!("{name} ({unit})") }
+}
+
 /// Whole numbers in full, others to four significant digits.
 pub(crate) fn number(value: f64) -> String {
     let decimals = if value.fract() == 0.0 { 0.0 } else { (3.0 - libm::log10(value.abs()).floor()).clamp(0.0, 12.0) };

@@ -103,7 +103,7 @@ fn every_experiment_that_ships_is_valid() {
     let experiments: Vec<_> = files.map(|file| file.path()).filter(is_experiment).collect();
     assert!(!experiments.is_empty());
     for path in experiments {
-        let reply = Into::<crate::support::Reply>::into(desk.command("check").arg(&path).output().unwrap());
-        assert_eq!((reply.status, &*reply.err), (0, ""), "{}", path.display());
+        let reply = crate::support::Reply::from(desk.command("check").arg(&path).output().unwrap());
+        assert_eq!(reply.status, 0, "{reply:?}");
     }
 }

@@ -91,6 +91,11 @@ fn ask(command: &mut Command) -> io::Result<String> {
 impl<'a> Cluster<'a> {
     pub fn new(store: &'a Store, interrupt: &'a AtomicBool) -> io::Result<Cluster<'a>> {
         let folder = fs::canonicalize(&store.folder)?;
+        if folder.to_str().is_none_or(|path| path.contains('\\')) {
+            return Err(io::Error::other(
+                "Slurm cannot write logs to a path with a backslash, or one that is not UTF-8",
+            ));
+        }
         Ok(Cluster { store, name: format!("terrane-{:.12}", digest(&folder.to_string_lossy().into())), interrupt })
     }
 
@@ -114,7 +119,9 @@ impl<'a> Cluster<'a> {
         let folder = self.prepare(&Job { format: FORMAT, plan: self.store.plan.clone(), tasks, runs: runs.into() })?;
         let array = format!("--array=0-{}{}", tasks - 1, at_once.map(|limit| format!("%{limit}")).unwrap_or_default());
         let mut sbatch = Command::new("sbatch");
-        sbatch.current_dir(&folder).arg("--output=task-%a.log").args(&options.options);
+        // Slurm expands patterns in the whole path, even in the part that a relative one leaves unsaid.
+        let logs = fs::canonicalize(&folder)?.to_string_lossy().replace('%', "%%");
+        sbatch.current_dir(&folder).arg(format!("--output={logs}/task-%a.log")).args(&options.options);
         let answer = ask(sbatch.args(["--parsable", &array, "--job-name", &self.name, "job.sh"]))?;
         Ok((answer.split(';').next().unwrap_or_default().into(), folder))
     }

@@ -268,10 +268,16 @@ pub(super) fn percentiles<'a>(
     let x = Axis::linear("percentile (%)").with_ticks(ticks.filter(|tick| tick.0 < most + 0.5));
     let longest = points().map(|point| point.1).fold(0.0, f64::max);
     let (factor, unit) = if longest >= 1.0 { (1.0, "s") } else { (1e3, "ms") };
-    let mut chart =
-        Chart::new(format!("{name} by percentile"), x, Axis::linear(format!("{name} ({unit})"))).of_curves();
+    // A long tail would flatten the rest. The axis then ends a decade below the least median.
+    let medians = curves.iter().filter_map(|curve| curve.2.iter().find(|point| point.0 >= 0.5 && point.1 > 0.0));
+    let floor = medians.map(|point| point.1 / 10.0).reduce(f64::min).filter(|floor| longest > 500.0 * floor);
+    let label = format!("{name} ({unit})");
+    let y = if floor.is_some() { Axis::log(label) } else { Axis::linear(label) };
+    let mut chart = Chart::new(format!("{name} by percentile"), x, y).of_curves();
     for (panel, series, curve) in &curves {
-        curve.iter().for_each(|&(share, value)| chart.add(panel, series, Mark::new(nines(share), value * factor)));
+        for &(share, value) in curve.iter().filter(|point| point.1 >= floor.unwrap_or(0.0)) {
+            chart.add(panel, series, Mark::new(nines(share), value * factor));
+        }
     }
     chart
 }

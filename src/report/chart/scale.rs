@@ -25,7 +25,10 @@ impl Scale {
     /// From `low` to `high` exactly.
     pub fn exact(low: f64, high: f64) -> Scale {
         let high = if high > low { high } else { low + 1.0 };
-        let step = round_step((high - low) / 6.5);
+        Scale::stepped(low, high, round_step((high - low) / 6.5))
+    }
+
+    fn stepped(low: f64, high: f64, step: f64) -> Scale {
         let multiples = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
         let ticks = multiples.take(20).map(|n| (n as f64 * step, label(n as f64 * step))).collect();
         Scale { low, high, log: false, ticks }
@@ -49,7 +52,8 @@ impl Scale {
             let low = if low > 0.0 && (flat || low < 0.6 * high) { 0.0 } else { low };
             let high = if high < 0.0 && (flat || high > 0.6 * low) { 0.0 } else { high };
             let step = round_step(if high > low { (high - low) / 6.0 } else { 1.0 });
-            Scale::exact((low / step).floor() * step, (high / step).ceil() * step)
+            let (first, last) = ((low / step).floor(), (high / step).ceil());
+            Scale::stepped(first * step, last.max(first + 1.0) * step, step)
         }
     }
 
@@ -72,7 +76,7 @@ impl Scale {
         for (value, text) in &self.ticks {
             let x = left + width * self.share(*value);
             top.into_iter().for_each(|top| svg.line([(x, top), (x, bottom)], FAINT, ""));
-            let half = if slanted { 9.0 } else { width_of(text) / 2.0 + 1.0 };
+            let half = if slanted { 9.0 } else { width_of(text) / 2.0 + if self.ticks.len() > 5 { 3.0 } else { 0.0 } };
             if x - half >= free_from {
                 free_from = x + half;
                 svg.line([(x, bottom), (x, bottom + 4.0)], INK, "");
