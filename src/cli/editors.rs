@@ -16,11 +16,13 @@ pub(super) struct SchemaArguments {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Kind {
     Scenario,
+    Experiment,
 }
 
 pub(super) fn schema(arguments: &SchemaArguments, registry: &Registry) -> Result<Status, Error> {
     let schema = match arguments.kind {
         Kind::Scenario => crate::scenario::schema::scenario(registry),
+        Kind::Experiment => crate::experiment::sweep::schema(),
     };
     output(|out| write_json(out, &schema))?;
     Ok(Status::Done)

@@ -77,8 +77,7 @@ fn sweep(arguments: &Arguments, registry: &Registry) -> Result<Status, Error> {
         let Some(cluster) = &cluster else { return locally(&store, runs, registry, &interrupt) };
         let (id, logs) = cluster.submit(runs, &slurm, arguments.jobs.map(usize::from))?;
         tell(format_args!("submitted {} run(s) as Slurm job {id}; its logs go to {}", runs.len(), logs.display()));
-        let progress = Progress::new(runs.len() as u64, "waiting for Slurm");
-        cluster.wait(runs, &|done| progress.reach(done))
+        wait(cluster, runs)
     });
     let written = tables::write(&store.folder, &results).and_then(|()| report::write_sweep(&store.folder, &results));
     if let Err(error) = outcome.and(written) {
@@ -148,9 +147,19 @@ fn rejoin<'a>(store: &'a Store, interrupt: &'a AtomicBool) -> io::Result<Cluster
     let jobs = cluster.jobs()?;
     if !jobs.is_empty() {
         tell(format_args!("waiting for Slurm job {}, which was submitted earlier for this folder", jobs.join(", ")));
-        cluster.wait(&[], &|_| {})?;
+        wait(&cluster, &[])?;
     }
     Ok(cluster)
+}
+
+fn wait(cluster: &Cluster, runs: &[RunId]) -> io::Result<()> {
+    let progress = Progress::new(runs.len() as u64, "waiting for Slurm");
+    let left = cluster.wait(runs, &|done| progress.reach(done))?.join(" ");
+    drop(progress);
+    if !left.is_empty() {
+        tell(format_args!("the Slurm job goes on: the same command waits for it again, and `scancel {left}` stops it"));
+    }
+    Ok(())
 }
 
 fn tell_of_strangers(store: &Store) {

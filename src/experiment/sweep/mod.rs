@@ -9,6 +9,7 @@ mod file;
 mod plan;
 mod results;
 mod runner;
+mod schema;
 pub(crate) mod slurm;
 mod store;
 pub(crate) mod tables;
@@ -18,6 +19,7 @@ pub(crate) use file::Experiment;
 pub(crate) use plan::{Plan, RunId};
 pub(crate) use results::{PointResults, Results, RunStatus};
 pub(crate) use runner::run_here;
+pub(crate) use schema::schema;
 pub(crate) use store::{PLAN, Store};
 
 /// Of experiments, `sweep.json`, stored runs and Slurm jobs.

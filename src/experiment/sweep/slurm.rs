@@ -142,14 +142,15 @@ impl<'a> Cluster<'a> {
         Ok(folder)
     }
 
-    /// Waits until no job is left, telling `watch` how many of `runs` are stored. An interrupt cancels the jobs.
-    pub fn wait(&self, runs: &[RunId], watch: &dyn Fn(u64)) -> io::Result<()> {
+    /// Waits until no job is left, telling `watch` how many of `runs` are stored. An interrupt may be no more
+    /// than a dropped connection, so it leaves the jobs alone; their ids are returned.
+    pub fn wait(&self, runs: &[RunId], watch: &dyn Fn(u64)) -> io::Result<Vec<String>> {
         let (mut pending, mut ticks, mut silences) = (runs.to_vec(), 2_u32, 0);
         loop {
             let interrupted = self.interrupt.load(Ordering::Relaxed);
             match self.jobs() {
-                Ok(jobs) if jobs.is_empty() => return self.remove_copies(),
-                Ok(jobs) if interrupted => return ask(Command::new("scancel").args(jobs)).map(drop),
+                Ok(jobs) if jobs.is_empty() => return self.remove_copies().map(|()| jobs),
+                Ok(jobs) if interrupted => return Ok(jobs),
                 Ok(_) => silences = 0,
                 Err(error) if interrupted || silences == MOST_SILENCES => return Err(error),
                 Err(_) => silences += 1,
