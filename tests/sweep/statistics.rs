@@ -36,7 +36,7 @@ fn intervals_differences_and_merged_percentiles_are_right() {
 
     let differences = desk.rows("o/differences.csv");
     let wanted = |row: &&Row| row["varied"] == "algorithm.name" && row["metric"] == "mac.frames_sent";
-    let row = differences.iter().filter(wanted).next_back().unwrap();
+    let row = differences.iter().rfind(wanted).unwrap();
     let pairs = column(3, "mac.frames_sent").into_iter().zip(column(1, "mac.frames_sent"));
     assert_interval(row, "difference", &pairs.map(|(derhab, baseline)| derhab - baseline).collect::<Vec<_>>());
     assert_eq!(

@@ -36,10 +36,8 @@ const VERDICTS: [Verdict; 3] = [Verdict::Violated, Verdict::Held, Verdict::Undec
 
 pub(crate) fn write(folder: &Path, results: &Results) -> io::Result<()> {
     let writers = [runs, points, differences, problems, histograms];
-    let write = |(name, table): (&str, fn(&mut dyn Write, &Results) -> io::Result<()>)| {
-        AtomicFile::write(folder.join(name), |out| table(out, results))
-    };
-    FILES.into_iter().zip(writers).try_for_each(write)
+    let mut tables = FILES.into_iter().zip(writers);
+    tables.try_for_each(|(name, table)| AtomicFile::write(folder.join(name), |out| table(out, results)))
 }
 
 /// A negative quantity is no formula.
