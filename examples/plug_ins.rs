@@ -2,32 +2,20 @@
 //!
 //! Run it with `cargo run --release --example plug_ins`.
 
+use std::convert::Infallible;
+
 use terrane::mobility::{Mobility, Path, Traveller, Waypoint};
-use terrane::routing::{Context, DropCause, Message, Packet, Profile, Router, Setup};
+use terrane::routing::{Context, DropCause, Packet, Profile, Router, Setup};
 use terrane::{Document, Duration, Execution, Invalid, NodeId, Point, Registry, RunError, Scenario, Summary, Time};
 
 /// Hands a packet to its destination if that is in range, and otherwise to a random neighbour.
 struct HotPotato;
 
-/// It sends nothing of its own.
-#[derive(Clone, Debug)]
-enum Silence {}
-
-impl Message for Silence {
-    fn name(&self) -> &'static str {
-        match *self {}
-    }
-
-    fn bytes(&self) -> u32 {
-        match *self {}
-    }
-}
-
 impl Router for HotPotato {
     const NAME: &str = "hot-potato";
     const ABOUT: &str = "A random walk to the destination";
     type Options = ();
-    type Message = Silence;
+    type Message = Infallible;
     type Timer = ();
 
     fn prepare((): &mut (), _: &Setup) -> Result<Profile, Invalid> {
@@ -48,7 +36,7 @@ impl Router for HotPotato {
         }
     }
 
-    fn receive(&mut self, _: &mut Context<Self>, _: NodeId, message: &Silence) {
+    fn receive(&mut self, _: &mut Context<Self>, _: NodeId, message: &Infallible) {
         match *message {}
     }
 }

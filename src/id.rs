@@ -6,6 +6,7 @@ use crate::kernel::random::Random;
 
 /// A node's number. Nodes count from 0.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[expect(clippy::exhaustive_structs, reason = "it is just the number")]
 pub struct NodeId(pub u32);
 
 impl NodeId {
@@ -36,7 +37,7 @@ impl fmt::Debug for NodeId {
 }
 
 /// Each purpose has its own stream, so that changing the algorithm leaves movement and offered load as they were.
-/// The numbers reach every result: add to them, never renumber.
+/// The numbers reach every result: add to them, never renumber. Those from 128 on belong to users.
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
     Placement = 0,

@@ -6,6 +6,25 @@
 //! - [`routing`] and [`mobility`] are for your own protocols and movement.
 //! - [`Estimate`] and [`chart`] are for your own analysis of a sweep.
 //! - [`kernel`] is the general simulation kernel underneath.
+//!
+//! ```
+//! use terrane::{Execution, Scenario};
+//!
+//! let scenario = Scenario::from_toml(
+//!     r#"
+//!     duration = "10 s"
+//!     nodes.positions = [[0, 0], [200, 0], [400, 0]]
+//!     routing.protocol = "aodv"
+//!     traffic.flows = [{ source = 0, destination = 2 }]
+//!     "#,
+//! )?;
+//! let summary = terrane::run(&scenario, &Execution::default())?;
+//! assert_eq!(summary.metric("traffic.mean_hops"), Some(2.0));
+//! # Ok::<(), terrane::RunError>(())
+//! ```
+
+// What is public stays, so each type either can grow or says why it never will.
+#![warn(unnameable_types, clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
 mod algorithms;
 mod catalogue;
@@ -33,18 +52,20 @@ pub mod testing;
 mod topology;
 mod units;
 
-pub use checks::{Check, Verdict};
 pub use experiment::hunt::{CaseSize, Counterexample, Hunt, HuntReport};
 pub use experiment::statistics::Estimate;
 pub use id::NodeId;
 pub use kernel::random::Random;
 pub use kernel::time::{Duration, Time};
-pub use observe::Percentiles;
+pub use observe::{Check, Percentiles, Verdict};
 pub use options::{Invalid, Options, Setting};
 pub use region::Lookahead;
 pub use registry::Registry;
 pub use report::chart;
 pub use scenario::{Document, InputError, Scenario};
+/// The values of a [`Setting`], and the free-form parts of a [`Summary`].
+#[doc(no_inline)]
+pub use serde_json::Value;
 pub use simulation::{Execution, ExecutionReport, Layout, RegionEffort, RunError, Summary, run};
 pub use space::{Point, Rect};
 pub use stack::{algorithm, routing};
@@ -53,7 +74,7 @@ pub use units::{Metres, Speed};
 /// What the macros expand to. It is no part of the API.
 #[doc(hidden)]
 pub mod macro_support {
-    pub use serde_json::{Value, json};
+    pub use serde_json::json;
 
-    pub use crate::options::{Field, Setting, read_choice, within};
+    pub use crate::options::{Field, Limited, Slot, read_choice, within};
 }

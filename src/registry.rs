@@ -35,6 +35,13 @@ pub(crate) enum Motion {
 }
 
 /// The algorithms, routing protocols and mobility models that scenarios can name.
+///
+/// [`algorithm`](crate::algorithm), [`routing`](crate::routing) and [`mobility`](crate::mobility) each show how to
+/// add one.
+///
+/// ```
+/// assert!(terrane::Registry::standard().routers().any(|name| name == "aodv"));
+/// ```
 #[derive(Clone)]
 pub struct Registry {
     pub(crate) algorithms: Vec<Entry<BuildAlgorithm>>,

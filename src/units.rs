@@ -74,6 +74,7 @@ macro_rules! quantities {
     ($($(#[doc = $doc:literal])* $name:ident, $kind:literal, shown in $shown:expr, $convert:expr;)*) => {$(
         $(#[doc = $doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+        #[allow(clippy::exhaustive_structs, reason = "it is just the number")]
         pub struct $name(pub f64);
 
         impl Quantity for $name {

@@ -20,7 +20,6 @@ use world::World;
 
 use crate::kernel::time::{Duration, Time};
 use crate::observe::Observation;
-pub use crate::observe::{Check, Verdict};
 use crate::stack::Config;
 use crate::stack::algorithm::Problem;
 use crate::topology::LinkChange;

@@ -1,7 +1,7 @@
 //! Runs one of an algorithm's own properties.
 
-use super::{Check, Findings, Judge, World};
-use crate::observe::{Event, Observation};
+use super::{Findings, Judge, World};
+use crate::observe::{Check, Event, Observation};
 use crate::stack::algorithm::Inspector;
 
 pub(super) struct Own {

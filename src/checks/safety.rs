@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Check, Findings, Judge, World};
+use super::{Findings, Judge, World};
 use crate::id::NodeId;
-use crate::observe::{Event, Observation};
+use crate::observe::{Check, Event, Observation};
 
 #[derive(Clone, Default)]
 struct Resource {

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Check, Findings, Judge, World};
+use super::{Findings, Judge, World};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
-use crate::observe::{Event, Observation};
+use crate::observe::{Check, Event, Observation};
 use crate::stack::algorithm::{Profile, Quorums};
 
 /// A request starves if, after patience has run out, the others enter this many times each.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Check, Findings, Judge, World};
+use super::{Findings, Judge, World};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
-use crate::observe::{Event, Observation, Token};
+use crate::observe::{Check, Event, Observation, Token};
 use crate::stack::algorithm::{Problem, Profile};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,4 +1,10 @@
 //! The command line. A program with models of its own gets all of it by calling [`main`] with its registry.
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     terrane::cli::main(terrane::Registry::standard())
+//! }
+//! ```
 
 mod check;
 mod editors;

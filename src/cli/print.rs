@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
-use crate::checks::Verdict;
+use crate::observe::Verdict;
 use crate::report::units::{number, seconds};
 use crate::scenario::Scenario;
 use crate::simulation::{ExecutionReport, Summary};

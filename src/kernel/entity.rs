@@ -6,6 +6,7 @@ use super::time::{Duration, Time};
 
 /// An entity's position in the list given to the driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[expect(clippy::exhaustive_structs, reason = "it is just the number")]
 pub struct EntityId(pub u32);
 
 impl EntityId {
@@ -35,6 +36,7 @@ pub trait Entity: Send {
     }
 
     /// A hint, for prefetching: these messages will probably be handled next, in this order.
+    #[doc(hidden)]
     #[inline]
     fn anticipate<'a>(&'a self, _upcoming: impl Iterator<Item = &'a Self::Message>) {}
 

@@ -9,6 +9,13 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use super::time::Duration;
 
 /// A reproducible stream of random numbers.
+///
+/// ```
+/// use terrane::Random;
+///
+/// let (mut one, mut again) = (Random::new(1, 0, 128), Random::new(1, 0, 128));
+/// assert_eq!(one.below(1000), again.below(1000));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Random {
     seed: u64,
@@ -22,6 +29,8 @@ const BLOCK: usize = 8;
 
 impl Random {
     /// The stream of one owner, such as a node, for one purpose. Different streams are independent.
+    ///
+    /// Within a scenario's run, the purposes from 128 to 255 are yours.
     pub fn new(seed: u64, owner: u32, purpose: u32) -> Random {
         Random { seed, stream: u64::from(purpose) << 32 | u64::from(owner), drawn: 0, block: [0; BLOCK] }
     }

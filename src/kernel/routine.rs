@@ -73,6 +73,7 @@ impl<M> From<M> for Letter<M> {
 /// The run is over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the run is over")]
+#[expect(clippy::exhaustive_structs, reason = "there is nothing more to say")]
 pub struct Ended;
 
 /// What the function and its entity share. They never run at once, so the lock is never contended.

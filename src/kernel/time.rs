@@ -6,6 +6,14 @@ use std::ops::{Add, AddAssign, Div, Mul, Sub, SubAssign};
 const NANOS_PER_SEC: u64 = 1_000_000_000;
 
 /// An instant of simulated time.
+///
+/// ```
+/// use terrane::{Duration, Time};
+///
+/// let deadline = Time::ZERO + Duration::from_millis(500) * 3;
+/// assert_eq!(deadline.to_string(), "1.5 s");
+/// assert_eq!(Time::ZERO - deadline, Duration::ZERO);
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(u64);
 

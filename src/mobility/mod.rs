@@ -1,4 +1,34 @@
 //! Where nodes are. Movement is a function of the seed or of a trace, so it is known ahead of the simulation.
+//!
+//! ```
+//! use terrane::mobility::{Mobility, Path, Traveller, Waypoint};
+//! use terrane::{Document, Duration, Execution, Registry, Scenario, Time};
+//!
+//! terrane::options! {
+//!     struct Gather {
+//!         /// When all nodes reach the middle.
+//!         by: Duration = Duration::from_secs(10);
+//!     }
+//! }
+//!
+//! impl Mobility for Gather {
+//!     const NAME: &str = "gather";
+//!     const ABOUT: &str = "Everyone goes to the middle";
+//!
+//!     fn path(&self, Traveller { start, terrain, .. }: Traveller) -> Path {
+//!         let end = Waypoint { time: Time::ZERO + self.by, point: terrain.point(0.5, 0.5) };
+//!         Box::new([Waypoint { time: Time::ZERO, point: start }, end].into_iter())
+//!     }
+//! }
+//!
+//! let document = Document::parse("duration = 20\nnodes.positions = [[0, 0], [1000, 0]]")?
+//!     .with("mobility", "{ model = 'gather', by = '8 s' }")?
+//!     .with("metrics.topology", true)?;
+//! let scenario = Scenario::new(&document, &Registry::standard().with_mobility::<Gather>())?;
+//! let apart = terrane::run(&scenario, &Execution::default())?.metric("network.partitioned_s");
+//! assert_eq!(apart.map(f64::round), Some(6.0));
+//! # Ok::<(), terrane::RunError>(())
+//! ```
 
 mod billiard;
 mod gauss_markov;
@@ -33,6 +63,7 @@ const SHORTEST_LEG: Duration = Duration::from_millis(1);
 
 /// A node is at `point` at `time`, and moves in a straight line at constant speed to its next waypoint.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::exhaustive_structs, reason = "models build it by its fields")]
 pub struct Waypoint {
     /// When it arrives.
     pub time: Time,

@@ -13,11 +13,19 @@ use crate::kernel::time::Time;
 
 /// The identity of a token, for the check that none is doubled or lost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Token {
     /// Which of the k tokens it is, from 0.
     pub id: u32,
     /// Its generation, for algorithms that replace a lost token; otherwise 0.
     pub epoch: u64,
+}
+
+impl Token {
+    /// An algorithm with one token that it never replaces can use [`Token::default`].
+    pub const fn new(id: u32, epoch: u64) -> Token {
+        Token { id, epoch }
+    }
 }
 
 crate::choice! {

@@ -9,6 +9,7 @@ use crate::kernel::time::Time;
 /// What a run showed about a property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
     /// The run put it to the test, and it held.
     Held,

@@ -3,12 +3,12 @@
 mod setting;
 mod table;
 
-pub use setting::{Setting, read_choice, within};
+pub use setting::{Limited, Setting, read_choice, within};
 pub(crate) use table::{Table, nearest};
 
 use serde_json::Value;
 
-/// A set of keys with defaults. Declare it with [`options!`](crate::options!).
+/// A set of keys with defaults. Declare it with [`options!`](crate::options!), never by hand.
 pub trait Options: Default + Send + Sync + 'static {
     /// Shows `visit` each key in turn.
     #[doc(hidden)]
@@ -41,6 +41,7 @@ impl<A: Options, B: Options> Options for (A, B) {
 }
 
 #[doc(hidden)]
+#[expect(clippy::exhaustive_structs, reason = "only the macro makes it")]
 pub struct Field<'a> {
     pub key: &'static str,
     pub help: &'static str,
@@ -124,6 +125,7 @@ pub(crate) fn keys<O: Options>() -> Vec<Key> {
 ///
 /// ```
 /// use terrane::{Duration, NodeId};
+/// # use std::io::Result;
 ///
 /// terrane::options! {
 ///     /// How rumours spread.
@@ -170,7 +172,7 @@ macro_rules! options {
                 });)*
             }
 
-            fn check_limits(&self) -> Result<(), $crate::Invalid> {
+            fn check_limits(&self) -> ::core::result::Result<(), $crate::Invalid> {
                 $($($crate::macro_support::within(stringify!($key), &self.$key, $limits)?;)?)*
                 Ok(())
             }
@@ -181,6 +183,7 @@ macro_rules! options {
 /// Declares an enum that a key can be set to by name.
 ///
 /// ```
+/// # use std::io::Result;
 /// terrane::choice! {
 ///     /// Whom to tell.
 ///     pub enum Audience {
@@ -212,16 +215,16 @@ macro_rules! choice {
             }
         }
 
-        impl $crate::macro_support::Setting for $name {
-            fn read(value: &$crate::macro_support::Value) -> Result<Self, String> {
+        impl $crate::Setting for $name {
+            fn read(value: &$crate::Value) -> ::core::result::Result<Self, ::std::string::String> {
                 $crate::macro_support::read_choice(value, &[$($text),+]).map(|index| Self::ALL[index])
             }
 
-            fn write(&self) -> $crate::macro_support::Value {
+            fn write(&self) -> $crate::Value {
                 self.name().into()
             }
 
-            fn schema() -> $crate::macro_support::Value {
+            fn schema() -> $crate::Value {
                 $crate::macro_support::json!({ "enum": [$($text),+] })
             }
         }

@@ -11,6 +11,23 @@ use crate::kernel::time::Duration;
 use crate::units::{BitRate, Dbm, Decibels, Hertz, Metres, Quantity, Speed, Watts};
 
 /// A type that a scenario's value can be read as.
+///
+/// ```
+/// use terrane::{Setting, Value};
+///
+/// struct Even(u32);
+///
+/// impl Setting for Even {
+///     fn read(value: &Value) -> Result<Even, String> {
+///         let number = u32::read(value)?;
+///         if number % 2 == 0 { Ok(Even(number)) } else { Err("expected an even number".into()) }
+///     }
+///     fn write(&self) -> Value { self.0.write() }
+///     fn schema() -> Value { u32::schema() }
+/// }
+///
+/// assert!(Even::read(&4.into()).is_ok() && Even::read(&5.into()).is_err());
+/// ```
 pub trait Setting: Sized {
     /// The error says what was expected.
     fn read(value: &Value) -> Result<Self, String>;

@@ -7,9 +7,9 @@ use std::path::Path;
 use super::chart::{self, Axis, Chart, Mark};
 use super::page::Page;
 use super::units::{self, group, rank, unit, with_unit};
-use crate::checks::Verdict;
 use crate::experiment::statistics::Estimate;
 use crate::experiment::sweep::{self, Plan, PointResults, Results, RunStatus, split_quantity};
+use crate::observe::Verdict;
 
 /// No chart is begun on a page that is already this large.
 const PAGE_BYTES: usize = 14 << 20;

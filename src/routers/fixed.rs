@@ -1,9 +1,10 @@
 //! Routes that never change: the shortest paths at time 0, or those of a file.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 
-use crate::routing::{Context, DropCause, Message, Packet, Profile, Router, Setup};
+use crate::routing::{Context, DropCause, Packet, Profile, Router, Setup};
 use crate::topology::Graph;
 use crate::{Invalid, NodeId, Time};
 
@@ -77,20 +78,6 @@ impl Table {
     }
 }
 
-/// It sends none.
-#[derive(Clone, Debug)]
-pub(crate) enum Silence {}
-
-impl Message for Silence {
-    fn name(&self) -> &'static str {
-        match *self {}
-    }
-
-    fn bytes(&self) -> u32 {
-        match *self {}
-    }
-}
-
 pub(crate) struct Fixed {
     me: NodeId,
     table: Arc<Table>,
@@ -102,15 +89,13 @@ impl Router for Fixed {
     const PROACTIVE: bool = true;
 
     type Options = FixedOptions;
-    type Message = Silence;
+    type Message = Infallible;
     type Timer = ();
 
     fn prepare(options: &mut FixedOptions, setup: &Setup) -> Result<Profile, Invalid> {
         let table = match &options.file {
-            Some(file) => setup
-                .read_file(file)
-                .and_then(|text| Table::parse(&text, setup.nodes()).map_err(|problem| format!("{file}, {problem}")))
-                .map_err(|problem| Invalid::new("file", problem))?,
+            Some(file) => Table::parse(&setup.read_file("file", file)?, setup.nodes())
+                .map_err(|problem| Invalid::new("file", format!("{file}, {problem}")))?,
             None => Table::Shortest {
                 graph: setup.graph().clone(),
                 distances: vec![OnceLock::new(); setup.nodes() as usize],
@@ -131,7 +116,7 @@ impl Router for Fixed {
         }
     }
 
-    fn receive(&mut self, _: &mut Context<Self>, _: NodeId, message: &Silence) {
+    fn receive(&mut self, _: &mut Context<Self>, _: NodeId, message: &Infallible) {
         match *message {}
     }
 

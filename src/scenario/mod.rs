@@ -102,6 +102,17 @@ const TABLES: &[&str] = &[
 ];
 
 /// A scenario that is known to be able to run.
+///
+/// ```
+/// use terrane::Scenario;
+///
+/// let scenario = Scenario::from_toml("duration = '1 min'\nnodes.count = 5")?;
+/// assert!(scenario.to_toml().contains("seed = 1"));
+///
+/// let error = Scenario::from_toml("duration = '1 min'\nnodes.count = -5").unwrap_err();
+/// assert_eq!((error.line, error.key.as_deref()), (Some(2), Some("nodes.count")));
+/// # Ok::<(), terrane::InputError>(())
+/// ```
 pub struct Scenario {
     pub(crate) config: Arc<Config>,
     pub(crate) end: Time,
@@ -121,6 +132,12 @@ pub struct Scenario {
     /// What its paths are relative to, if it names any file.
     pub(crate) input_folder: Option<PathBuf>,
     warnings: Vec<InputError>,
+}
+
+impl std::fmt::Debug for Scenario {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Scenario").field(&format_args!("{}", self.filled)).finish()
+    }
 }
 
 /// What the readers of all tables share.

@@ -11,7 +11,7 @@ use crate::scenario::{InputError, Scenario, limits, partition};
 const NODES_PER_THREAD: u32 = 1000;
 
 /// How the terrain is cut into regions.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Layout {
     /// Equal rectangles.
@@ -28,6 +28,19 @@ pub enum Layout {
 }
 
 /// How to run a scenario. Whatever is left as `None` is chosen to suit the scenario and the machine.
+///
+/// ```
+/// use terrane::{Execution, Layout, Scenario};
+///
+/// let mut parallel = Execution::default();
+/// parallel.threads = Some(2);
+/// parallel.regions = Some(Layout::Grid { columns: 2, rows: 2 });
+///
+/// let scenario = Scenario::from_toml("duration = 5\nnodes.count = 30\nrouting.protocol = 'olsr'")?;
+/// let (one, two) = (terrane::run(&scenario, &Execution::sequential())?, terrane::run(&scenario, &parallel)?);
+/// assert_eq!((one.fingerprint, two.execution.regions), (two.fingerprint, 4));
+/// # Ok::<(), terrane::RunError>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Execution {

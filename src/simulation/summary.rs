@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::ExecutionReport;
-use crate::checks::{Check, Findings, Verdict};
-use crate::observe::{Histograms, Percentiles};
+use crate::checks::Findings;
+use crate::observe::{Check, Histograms, Percentiles, Verdict};
 use crate::scenario::{SUMMARY_FORMAT, Scenario};
 
 /// The result of a run, as `summary.json` holds it.

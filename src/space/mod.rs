@@ -14,6 +14,7 @@ pub(crate) const FURTHEST: f64 = 1e8;
 
 /// A position in metres, or a velocity in metres per second.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[expect(clippy::exhaustive_structs, reason = "models build it by its fields")]
 pub struct Point {
     /// East.
     pub x: f64,
@@ -91,6 +92,7 @@ impl Setting for Point {
 
 /// A rectangle on the ground, edges included, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::exhaustive_structs, reason = "models build it by its fields")]
 pub struct Rect {
     /// The least x.
     pub west: f64,

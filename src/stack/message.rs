@@ -1,6 +1,7 @@
 //! Messages are plain Rust values with a stated size on the wire.
 
 use std::any::Any;
+use std::convert::Infallible;
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -45,6 +46,17 @@ pub trait Message: Any + Debug + Send + Sync {
     /// Whether the link service should deliver it even though the link was reset since it was sent.
     fn outlives_link(&self) -> bool {
         false
+    }
+}
+
+/// For a protocol that sends nothing of its own.
+impl Message for Infallible {
+    fn name(&self) -> &'static str {
+        match *self {}
+    }
+
+    fn bytes(&self) -> u32 {
+        match *self {}
     }
 }
 

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use crate::id::NodeId;
 use crate::kernel::time::Duration;
+use crate::options::Invalid;
 use crate::topology::{Graph, Reach};
 
 /// Reads a file that a scenario names, and notes it as an input of the run.
@@ -66,8 +67,8 @@ impl<'a> Setup<'a> {
         self.graph().neighbours(node)
     }
 
-    /// The text of a file, named relative to the scenario. Its hash goes into the summary.
-    pub fn read_file(&self, name: &str) -> Result<String, String> {
-        (self.read_file)(name)
+    /// The text of the file that `key` names, relative to the scenario. Its hash goes into the summary.
+    pub fn read_file(&self, key: &str, name: &str) -> Result<String, Invalid> {
+        (self.read_file)(name).map_err(|problem| Invalid::new(key, problem))
     }
 }

@@ -8,5 +8,6 @@ mod fidelity;
 mod fingerprints;
 mod inputs;
 mod kernel;
+mod layout;
 mod movement;
 mod support;

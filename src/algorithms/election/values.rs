@@ -50,7 +50,7 @@ impl Values {
             }
             Values::Listed(values) => (values.clone(), "the list"),
             Values::File(name) => {
-                let text = setup.read_file(name).map_err(refuse)?;
+                let text = setup.read_file("values", name)?;
                 (parse(&text, nodes).map_err(|problem| refuse(format!("{name}, {problem}")))?, name.as_str())
             }
         };

@@ -12,10 +12,10 @@ use census::{Census, Member};
 use serde_json::{Value, json};
 use timeline::{Levels, Timeline};
 
-use super::{Check, Findings, Judge, World};
+use super::{Findings, Judge, World};
 use crate::id::NodeId;
 use crate::kernel::time::Time;
-use crate::observe::{Event, Histogram, Observation};
+use crate::observe::{Check, Event, Histogram, Observation};
 use crate::stack::Config;
 
 const MOST_LISTED: usize = 100;

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::file::UntilOptions;
 use super::store::Ending;
 use super::{Plan, RunId, Store};
-use crate::checks::Verdict;
 use crate::experiment::statistics::Estimate;
+use crate::observe::Verdict;
 use crate::observe::{Histograms, Percentiles, Tally};
 
 crate::choice! {

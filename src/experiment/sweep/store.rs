@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{FORMAT, Plan, RunId, tables};
-use crate::checks::Check;
+use crate::observe::Check;
 use crate::observe::Histograms;
 use crate::results::{self, AtomicFile, REPORT, SUMMARY, write_json};
 use crate::scenario::InputError;

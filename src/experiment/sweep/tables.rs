@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::{PointResults, Results, RunStatus, split_quantity};
-use crate::checks::Verdict;
 use crate::experiment::statistics::Estimate;
+use crate::observe::Verdict;
 use crate::results::{AtomicFile, inert};
 
 pub(super) const FILES: [&str; 5] = ["runs.csv", "points.csv", "differences.csv", "problems.csv", "histograms.jsonl"];

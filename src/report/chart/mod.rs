@@ -114,7 +114,7 @@ fn place_of(names: &mut Vec<String>, name: &str) -> usize {
 
 impl Chart {
     /// As many series as have colours of their own.
-    pub const MOST_SERIES: usize = COLOURS.len();
+    pub(super) const MOST_SERIES: usize = COLOURS.len();
 
     /// With no marks yet.
     pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Chart {

@@ -1,6 +1,52 @@
 //! Distributed algorithms: the [`Algorithm`] trait, and what an algorithm can do through its [`Context`].
 //!
 //! Every algorithm that Terrane ships is written on this module alone.
+//!
+//! ```
+//! use terrane::algorithm::{Algorithm, Context, Message, Profile, Setup};
+//! use terrane::testing::Script;
+//! use terrane::{Invalid, NodeId, Registry};
+//!
+//! #[derive(Clone, Debug)]
+//! struct Claim(NodeId);
+//!
+//! impl Message for Claim {
+//!     fn name(&self) -> &'static str { "Claim" }
+//!     fn bytes(&self) -> u32 { 4 }
+//! }
+//!
+//! struct Greatest(NodeId);
+//!
+//! impl Algorithm for Greatest {
+//!     const NAME: &str = "greatest";
+//!     const ABOUT: &str = "The greatest id that was ever heard of leads";
+//!     type Options = ();
+//!     type Message = Claim;
+//!     type Timer = ();
+//!
+//!     fn prepare(_: &mut (), _: &Setup) -> Result<Profile, Invalid> {
+//!         Ok(Profile::election(None).with_links())
+//!     }
+//!     fn new(ctx: &mut Context<Self>) -> Self {
+//!         ctx.set_leader(Some(ctx.me()));
+//!         Greatest(ctx.me())
+//!     }
+//!     fn link_up(&mut self, ctx: &mut Context<Self>, peer: NodeId) {
+//!         ctx.send(peer, Claim(self.0));
+//!     }
+//!     fn receive(&mut self, ctx: &mut Context<Self>, _from: NodeId, Claim(leader): Claim) {
+//!         if leader > self.0 {
+//!             self.0 = leader;
+//!             ctx.set_leader(Some(leader));
+//!             ctx.neighbours().to_vec().into_iter().for_each(|peer| ctx.send(peer, Claim(leader)));
+//!         }
+//!     }
+//! }
+//!
+//! let story = Script::line("greatest", 4).registry(Registry::standard().with_algorithm::<Greatest>()).run();
+//! story.assert_correct();
+//! assert_eq!(story.leader(0), Some(3));
+//! ```
 
 mod context;
 mod host;

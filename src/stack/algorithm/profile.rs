@@ -43,6 +43,7 @@ pub(crate) struct Quorums {
 /// The problem that an algorithm solves, which selects the workload and the checks, and the services that it needs.
 /// It pays only for those.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Profile {
     pub(crate) problem: Problem,
     pub(crate) links: bool,

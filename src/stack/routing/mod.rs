@@ -1,4 +1,35 @@
 //! Routing protocols: the [`Router`] trait, and what a router can do through its [`Context`].
+//!
+//! ```
+//! use std::convert::Infallible;
+//!
+//! use terrane::routing::{Context, Packet, Router};
+//! use terrane::{Document, Execution, NodeId, Registry, Scenario};
+//!
+//! struct Chain;
+//!
+//! impl Router for Chain {
+//!     const NAME: &str = "chain";
+//!     const ABOUT: &str = "For nodes that stand in a line, in order";
+//!     type Options = ();
+//!     type Message = Infallible;
+//!     type Timer = ();
+//!
+//!     fn new(_: &mut Context<Self>) -> Self { Chain }
+//!     fn route(&mut self, ctx: &mut Context<Self>, packet: Packet, _from: Option<NodeId>) {
+//!         let next = if packet.destination() > ctx.me() { ctx.me().0 + 1 } else { ctx.me().0 - 1 };
+//!         ctx.forward(packet, NodeId(next));
+//!     }
+//!     fn receive(&mut self, _: &mut Context<Self>, _: NodeId, _: &Infallible) {}
+//! }
+//!
+//! let document = Document::parse("duration = 5\nnodes.positions = [[0, 0], [200, 0], [400, 0]]")?
+//!     .with("routing.protocol", "chain")?
+//!     .with("traffic.flows", "[{ source = 2, destination = 0 }]")?;
+//! let scenario = Scenario::new(&document, &Registry::standard().with_router::<Chain>())?;
+//! assert_eq!(terrane::run(&scenario, &Execution::default())?.metric("traffic.mean_hops"), Some(2.0));
+//! # Ok::<(), terrane::RunError>(())
+//! ```
 
 mod context;
 mod host;
@@ -15,8 +46,9 @@ use crate::kernel::time::Time;
 pub use crate::observe::DropCause;
 use crate::options::{Invalid, Options};
 
-/// What a router needs from the stack and offers to algorithms.
-#[derive(Clone, Copy, Debug, Default)]
+/// What a router needs from the stack.
+#[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Profile {
     pub(crate) links: bool,
     pub(crate) overhears: bool,

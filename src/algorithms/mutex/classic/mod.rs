@@ -19,7 +19,7 @@ use crate::{Invalid, Registry};
 /// Where every node talks to every other, memory grows with the square of their number.
 const MOST_PEERS: u32 = 2000;
 /// The only one, in the algorithms that have one.
-const TOKEN: Token = Token { id: 0, epoch: 0 };
+const TOKEN: Token = Token::new(0, 0);
 
 pub(super) fn register(registry: Registry) -> Registry {
     registry

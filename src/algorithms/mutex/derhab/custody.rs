@@ -22,7 +22,7 @@ impl Derhab {
     /// The printed recovery knows nothing of epochs: what it rebuilds claims to be the one token.
     fn identity(&self, token: &Token) -> algorithm::Token {
         let epoch = u64::from(token.stamp.epoch.number) << 32 | u64::from(token.stamp.epoch.creator.0);
-        algorithm::Token { id: 0, epoch: if matches!(self.guard, Guard::Safe(_)) { epoch } else { 0 } }
+        algorithm::Token::new(0, if matches!(self.guard, Guard::Safe(_)) { epoch } else { 0 })
     }
 
     /// A token has arrived, perhaps not for the first time.

@@ -27,7 +27,7 @@ pub(crate) struct Token {
 
 impl Token {
     pub fn identity(self) -> algorithm::Token {
-        algorithm::Token { id: self.id, epoch: 0 }
+        algorithm::Token::new(self.id, 0)
     }
 }
 
