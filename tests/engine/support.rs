@@ -1,5 +1,7 @@
 //! Running scenarios, in this process or as a user would.
 
+#![allow(dead_code, reason = "each test program uses a part")]
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
