@@ -1,10 +1,10 @@
-//! Degenerate movement, a key that is set twice, and what a node knows of itself.
+//! Degenerate movement, a key that is set twice, what a node knows of itself, and names that are taken.
 
 use std::convert::Infallible;
 
 use serde_json::Value;
-use terrane::algorithm::{Algorithm, Context, Profile, Setup};
-use terrane::{Document, Duration, Execution, Invalid, NodeId, Point, Registry, Scenario};
+use terrane::algorithm::{Algorithm, Context, Network, Profile, Property, Setup};
+use terrane::{Check, Document, Duration, Execution, Invalid, NodeId, Point, Registry, RunError, Scenario, Summary};
 
 use crate::support::{Desk, metric, simulate};
 
@@ -51,18 +51,43 @@ fn a_key_in_both_the_file_and_a_flag_is_recorded_once_and_runs_again() {
     assert_eq!(desk.terrane("run o/summary.json --json").summary().0, first);
 }
 
+terrane::options! {
+    struct Names {
+        /// Whether it counts its readings as messages.
+        takes_a_counter: bool = false;
+        /// Whether it has a check of tokens of its own.
+        takes_a_check: bool = false;
+    }
+}
+
+#[derive(Clone)]
+struct Content;
+
+impl Property for Content {
+    const NAME: &str = "token.conservation";
+    type Fact = ();
+
+    fn observe(&mut self, _: &Network, _: NodeId, (): &()) -> Option<Check> {
+        None
+    }
+
+    fn conclude(&self, _: &Network) -> Check {
+        Check::held("")
+    }
+}
+
 /// Reads its own state at 4 s.
 struct Gauge;
 
 impl Algorithm for Gauge {
     const NAME: &str = "gauge";
     const ABOUT: &str = "";
-    type Options = ();
+    type Options = Names;
     type Message = Infallible;
     type Timer = ();
 
-    fn prepare(_: &mut (), _: &Setup) -> Result<Profile, Invalid> {
-        Ok(Profile::other())
+    fn prepare(names: &mut Names, _: &Setup) -> Result<Profile, Invalid> {
+        Ok(if names.takes_a_check { Profile::other().with_tokens().with_property(Content) } else { Profile::other() })
     }
 
     fn new(ctx: &mut Context<Self>) -> Self {
@@ -76,15 +101,26 @@ impl Algorithm for Gauge {
         assert!(ctx.position().distance(Point::new(12.0, 0.0)) < 1e-9);
         assert!(ctx.velocity().distance(Point::new(3.0, 0.0)) < 1e-9);
         assert_eq!(ctx.energy_used(), 2.0);
-        ctx.count("readings");
+        ctx.count(if ctx.options().takes_a_counter { "messages" } else { "readings" });
     }
+}
+
+fn gauge(keys: &str) -> Result<Summary, RunError> {
+    let text = "duration = 5\nalgorithm.name = 'gauge'\nenergy.idle = '0.5 W'
+        mobility = { model = 'waypoints', paths = [[[0, 0, 0], [10, 30, 0]]] }";
+    let (document, registry) = (Document::parse(&format!("{text}\n{keys}"))?, Registry::standard());
+    terrane::run(&Scenario::new(&document, &registry.with_algorithm::<Gauge>())?, &Execution::sequential())
 }
 
 #[test]
 fn a_node_reads_its_own_position_velocity_and_energy() {
-    let text = "duration = 5\nalgorithm.name = 'gauge'\nenergy.idle = '0.5 W'
-        mobility = { model = 'waypoints', paths = [[[0, 0, 0], [10, 30, 0]]] }";
-    let scenario = Scenario::new(&Document::parse(text).unwrap(), &Registry::standard().with_algorithm::<Gauge>());
-    let summary = terrane::run(&scenario.unwrap(), &Execution::sequential()).unwrap();
-    assert_eq!(metric(&summary, "algorithm.readings"), 1.0);
+    assert_eq!(metric(&gauge("").unwrap(), "algorithm.readings"), 1.0);
+}
+
+#[test]
+fn an_algorithm_cannot_overwrite_a_counter_or_a_verdict_of_terranes() {
+    for (key, name) in [("takes_a_counter", "`algorithm.messages`"), ("takes_a_check", "`token.conservation`")] {
+        let error = gauge(&format!("algorithm.{key} = true")).unwrap_err().to_string();
+        assert!(error.contains(name), "{error}");
+    }
 }

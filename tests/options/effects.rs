@@ -6,14 +6,15 @@
 //!
 //! A measure is a metric, a histogram's figure such as `mutex.wait.mean`, `fingerprint`, or a check's name for its
 //! verdict. `out/FILE` is what `run --out --trace` writes, which rises with its length; `hunt/NAME` is a count of a
-//! hunt's coverage; and `path/NAME` is the greatest `x`, `y` or `z` of any node, or the metres of `travel` of all.
+//! hunt's coverage; and `path/NAME` is the greatest `x` or `y` of any node, the metres of `travel` of all over the
+//! ground, or node 0's first `z`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use serde::Deserialize;
 use serde_json::Value;
-use terrane::{Document, Execution, Hunt, Registry, Scenario};
+use terrane::{Document, Execution, Hunt, Point, Registry, Scenario};
 
 use crate::support::{Desk, project};
 
@@ -103,6 +104,11 @@ fn measure(desk: &Desk, settings: &[&str], name: &str) -> Result<Value, Box<dyn 
             command("run filled.toml --out out --trace --force")?;
             fs::read_to_string(desk.path("out").join(file)).ok().into()
         }
+        Some(("path", "z")) => {
+            let movement = command("positions filled.toml --ns2")?;
+            let heights = movement.lines().filter_map(|line| line.strip_prefix("$node_(0) set Z_ ")?.parse().ok());
+            heights.fold(0.0, f64::max).into()
+        }
         Some((_, figure)) => {
             let times: Vec<_> = (0..=100).map(|second| second.to_string()).collect();
             path(&command(&format!("positions filled.toml --at {}", times.join(",")))?, figure).into()
@@ -120,15 +126,13 @@ fn measure(desk: &Desk, settings: &[&str], name: &str) -> Result<Value, Box<dyn 
 fn path(table: &str, figure: &str) -> f64 {
     let rows: Vec<BTreeMap<String, String>> =
         csv::Reader::from_reader(table.as_bytes()).deserialize().map(Result::unwrap).collect();
-    let number =
-        |row: &BTreeMap<String, String>, column: &str| row.get(column).map_or(0.0, |cell| cell.parse().unwrap());
+    let number = |row: &BTreeMap<String, String>, column: &str| row[column].parse::<f64>().unwrap();
     if figure != "travel" {
         return rows.iter().map(|row| number(row, figure)).fold(f64::MIN, f64::max);
     }
     let mut places = BTreeMap::new();
     let steps = rows.iter().filter_map(|row| {
-        let [x, y, z] = ["x", "y", "z"].map(|axis| number(row, axis));
-        let point = terrane::Point { x, y, z };
+        let point = Point::new(number(row, "x"), number(row, "y"));
         places.insert(&row["node"], point).map(|last| point.distance(last))
     });
     steps.sum()
