@@ -73,11 +73,12 @@ impl Jury {
             if let Problem::Election { values } = &profile.problem {
                 judges.push(Box::new(election::Agreement::new(config, values.clone())));
             }
-            for property in &profile.properties {
-                judges.push(Box::new(own::Own { property: property.fresh(), verdict: None }));
-            }
             if profile.tokens {
                 judges.push(Box::new(tokens::Conservation::new(profile)));
+            }
+            // Last, so that one that takes the name of another check is noticed.
+            for property in &profile.properties {
+                judges.push(Box::new(own::Own { property: property.fresh(), verdict: None }));
             }
         }
         Jury { world: World::new(config, options), judges }

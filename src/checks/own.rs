@@ -22,6 +22,7 @@ impl Judge for Own {
 
     fn conclude(self: Box<Self>, world: &World, findings: &mut Findings) {
         let verdict = self.verdict.unwrap_or_else(|| self.property.conclude(&world.view()));
-        findings.checks.insert(self.property.name().into(), verdict);
+        let name = self.property.name();
+        assert!(findings.checks.insert(name.into(), verdict).is_none(), "two checks are called `{name}`; rename yours");
     }
 }

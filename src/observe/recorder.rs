@@ -77,8 +77,15 @@ impl Recorder {
     pub fn tally(&mut self, family: Tally, name: &'static str, amount: u64) {
         match self.tallies.iter_mut().find(|tally| tally.0 == family && tally.1 == name) {
             Some(tally) => tally.2 += amount,
-            None => self.tallies.push((family, name, amount)),
+            None => self.open_tally(family, name, amount),
         }
+    }
+
+    #[cold]
+    fn open_tally(&mut self, family: Tally, name: &'static str, amount: u64) {
+        let taken = Counter::ALL.iter().any(|counter| counter.name().split_once('.') == Some((family.name(), name)));
+        assert!(!taken, "Terrane counts `{}.{name}` itself; choose another name", family.name());
+        self.tallies.push((family, name, amount));
     }
 
     pub fn tallies(&self) -> impl Iterator<Item = (String, u64)> {

@@ -148,8 +148,7 @@ impl Nodes {
     }
 
     fn radio_time(&self, slot: usize, config: &Config, now: Time) -> [Duration; 3] {
-        let on = config.faults.time_in(self.ids[slot], now, |status| status == Status::Up);
-        self.cold[slot].ledger.radio_time(&self.radios[slot], on, now)
+        self.cold[slot].ledger.radio_time(&self.radios[slot], config, self.ids[slot], now)
     }
 
     pub fn end_warm_up(&mut self, config: &Config, now: Time) {

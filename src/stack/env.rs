@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::config::Config;
 use super::mac::Frame;
 use super::packet::{Body, Packet};
+use crate::faults::Status;
 use crate::id::{NodeId, Purpose};
 use crate::kernel::random::Random;
 use crate::kernel::time::{Duration, Time};
@@ -29,7 +30,8 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     /// The time spent sending, receiving and idle until `now`.
-    pub fn radio_time(&self, radio: &Radio, on: Duration, now: Time) -> [Duration; 3] {
+    pub fn radio_time(&self, radio: &Radio, config: &Config, node: NodeId, now: Time) -> [Duration; 3] {
+        let on = config.faults.time_in(node, now, |status| status == Status::Up);
         let (sending, receiving) = (self.time_sending - (self.sending_until - now), radio.time_receiving(now));
         [sending, receiving, on - sending - receiving]
     }

@@ -8,7 +8,6 @@ use serde_json::json;
 
 use super::workload::Workload;
 use super::{Algorithm, Class, Message, Routes, Token};
-use crate::faults::Status;
 use crate::id::NodeId;
 use crate::kernel::random::Random;
 use crate::kernel::time::{Duration, Time};
@@ -59,12 +58,8 @@ impl<'a, A: Algorithm> Context<'a, A> {
     /// The joules that its radio has used.
     pub fn energy_used(&self) -> f64 {
         let Env { config, me, now, .. } = self.env;
-        let on = config.faults.time_in(me, now, |status| status == Status::Up);
-        config
-            .energy
-            .joules(self.env.ledger.radio_time(self.env.radio, on, now).map(Duration::as_secs_f64))
-            .iter()
-            .sum()
+        let spans = self.env.ledger.radio_time(self.env.radio, config, me, now);
+        config.energy.joules(spans.map(Duration::as_secs_f64)).iter().sum()
     }
 
     /// Writes the node's one stable value, which survives a crash.
@@ -242,7 +237,7 @@ impl<A: Algorithm> Context<'_, A> {
         self.env.observe(Event::Fact(crate::observe::Fact::new(fact)));
     }
 
-    /// Adds one to the metric `algorithm.<name>`.
+    /// Adds one to the metric `algorithm.<name>`. A name that Terrane uses, such as `messages`, fails the run.
     pub fn count(&mut self, name: &'static str) {
         self.env.recorder.tally(Tally::Algorithm, name, 1);
     }

@@ -77,7 +77,7 @@ impl<'a, R: Router> Context<'a, R> {
         self.env.recorder.time(Latency::Discovery, self.env.now - since);
     }
 
-    /// Adds one to the metric `routing.<name>`.
+    /// Adds one to the metric `routing.<name>`. A name that Terrane uses, such as `packets_sent`, fails the run.
     pub fn count(&mut self, name: &'static str) {
         self.env.recorder.tally(Tally::Routing, name, 1);
     }
