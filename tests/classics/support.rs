@@ -3,6 +3,11 @@
 use terrane::testing::Script;
 use terrane::{Document, Execution, Registry, Scenario, Summary};
 
+#[path = "../engine/support.rs"]
+mod common;
+
+pub use common::{metric, simulate};
+
 /// Every mutual exclusion algorithm that is tested here, as the lines that select it.
 pub const MUTEXES: [&str; 10] = [
     "name = 'sigma'",
@@ -24,20 +29,9 @@ pub fn direct(algorithm: &str, nodes: u32) -> Script {
 }
 
 #[track_caller]
-pub fn simulate(scenario: &str) -> Summary {
-    simulate_with(scenario, &Registry::standard())
-}
-
-#[track_caller]
 pub fn simulate_with(scenario: &str, registry: &Registry) -> Summary {
     let scenario = Document::parse(scenario).and_then(|document| Scenario::new(&document, registry));
     terrane::run(&scenario.unwrap_or_else(|error| panic!("{error}")), &Execution::sequential()).unwrap()
-}
-
-/// A metric that must be defined.
-#[track_caller]
-pub fn metric(summary: &Summary, name: &str) -> f64 {
-    summary.metric(name).unwrap_or_else(|| panic!("{name} is undefined"))
 }
 
 /// To a microsecond.

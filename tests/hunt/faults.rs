@@ -46,7 +46,7 @@ fn a_fault_that_cannot_be_is_refused_with_its_line() {
         ("kind = 'loss'\nuntil = 5", 6, "it goes with `every`"),
     ];
     for (fault, line, message) in cases {
-        let error = Scenario::from_toml(&format!("{LINE}[[faults]]\n{fault}")).err().unwrap();
+        let error = Scenario::from_toml(&format!("{LINE}[[faults]]\n{fault}")).unwrap_err();
         assert!(error.line == Some(line) && error.problem.contains(message), "{error}");
     }
 }

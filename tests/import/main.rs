@@ -5,7 +5,6 @@ mod limits;
 mod mutation;
 mod properties;
 mod saving;
-#[allow(dead_code, reason = "shared with the engine's tests")]
 #[path = "../engine/support.rs"]
 mod support;
 mod traces;

@@ -6,7 +6,6 @@ mod macs;
 mod mobility;
 mod phys;
 #[path = "../engine/support.rs"]
-#[allow(dead_code, reason = "it serves several test programs")]
 mod support;
 
 #[track_caller]
@@ -16,7 +15,7 @@ fn assert_near(value: f64, expected: f64, tolerance: f64) {
 
 #[track_caller]
 fn refusal(scenario: &str) -> String {
-    terrane::Scenario::from_toml(scenario).err().expect("it was accepted").to_string()
+    terrane::Scenario::from_toml(scenario).unwrap_err().to_string()
 }
 
 #[track_caller]

@@ -1,7 +1,6 @@
 //! What `run --out` records for its report. `.ci/checks/report` looks at the pages in a browser.
 
 #[path = "../engine/support.rs"]
-#[expect(dead_code, reason = "the other test programs use the rest")]
 mod support;
 
 use serde_json::{Value, json};

@@ -92,7 +92,7 @@ impl Case {
 
     #[track_caller]
     pub fn refusal(&self) -> String {
-        Scenario::from_toml(&self.text()).err().expect("it should be refused").to_string()
+        Scenario::from_toml(&self.text()).unwrap_err().to_string()
     }
 
     #[track_caller]

@@ -9,7 +9,6 @@ mod loops;
 mod olsr;
 mod options;
 #[path = "../engine/support.rs"]
-#[allow(dead_code, reason = "it serves several test programs")]
 mod support;
 mod tcp;
 mod tora;

@@ -4,7 +4,6 @@ mod input;
 mod resume;
 mod statistics;
 #[path = "../engine/support.rs"]
-#[expect(dead_code, reason = "the other test programs use the rest")]
 mod support;
 
 use std::collections::BTreeMap;

@@ -6,7 +6,7 @@ const BASE: &str = "duration = 10\nnodes.count = 5";
 
 #[track_caller]
 fn refusal(settings: &str) -> String {
-    scenario(BASE, &format!("algorithm.name={settings}")).err().expect("it should be refused").to_string()
+    scenario(BASE, &format!("algorithm.name={settings}")).unwrap_err().to_string()
 }
 
 #[test]

@@ -3,6 +3,11 @@
 use terrane::testing::{Script, Story};
 use terrane::{Document, Execution, InputError, Registry, Scenario, Summary};
 
+#[path = "../engine/support.rs"]
+mod common;
+
+pub use common::metric;
+
 /// The order of requests that every worked example uses, on the line 0-1-2-3 with sections of 30.
 pub const WORKED_EXAMPLE: &str = "0@0 3@2 1@10 2@14";
 
@@ -23,12 +28,6 @@ pub fn scenario(base: &str, settings: &str) -> Result<Scenario, InputError> {
 pub fn simulate(base: &str, settings: &str) -> Summary {
     let scenario = scenario(base, settings).unwrap_or_else(|error| panic!("{error}"));
     terrane::run(&scenario, &Execution::sequential()).unwrap()
-}
-
-/// A metric that must be defined.
-#[track_caller]
-pub fn metric(summary: &Summary, name: &str) -> f64 {
-    summary.metric(name).unwrap_or_else(|| panic!("{name} is undefined"))
 }
 
 /// Plays a case, which must be correct and admit exactly these nodes in this order.

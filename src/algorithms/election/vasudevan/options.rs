@@ -10,7 +10,7 @@ crate::options! {
         /// Each node's value; the greatest leads, and the greater id breaks a tie. A list of whole numbers, "random",
         /// or the name of a file that lists them.
         values: Values = Values::Random;
-        /// The time between a leader's heartbeats. Default: 1 s on the ideal network, 2 s on a radio.
+        /// The time between a leader's heartbeats. Default: 100 hop times, and at least 1 s; 2 s on a radio.
         heartbeat: Option<Duration> = None => Duration::from_millis(1)..;
         /// A node starts an election after missing this many. Together they should outlast an election. Default: 3 on
         /// the ideal network, 5 on a radio.
