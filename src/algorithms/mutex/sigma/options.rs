@@ -70,7 +70,7 @@ crate::options! {
         replicas: Option<u32> = None => 1..=255;
         /// The votes that it takes to enter (m): more than half of `replicas`. Default: the least majority.
         quorum: Option<u32> = None;
-        /// How long a vote lasts unless it is renewed. Default: 6 s on the ideal network, 18 s on a radio.
+        /// How long a vote lasts unless it is renewed. Default: 600 hop times, and at least 6 s; 18 s on a radio.
         lease: Option<Duration> = None => Duration::from_millis(12)..;
         /// The time between repeats of a request: above a round trip, below a third of the lease. Default: a twelfth
         /// of the lease.
