@@ -22,7 +22,7 @@ enum Kind {
 pub(super) fn schema(arguments: &SchemaArguments, registry: &Registry) -> Result<Status, Error> {
     let schema = match arguments.kind {
         Kind::Scenario => crate::scenario::schema::scenario(registry),
-        Kind::Experiment => crate::experiment::sweep::schema(),
+        Kind::Experiment => crate::experiment::sweep::schema(registry),
     };
     output(|out| write_json(out, &schema))?;
     Ok(Status::Done)

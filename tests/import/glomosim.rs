@@ -36,6 +36,40 @@ fn the_radio_reaches_as_far_as_glomosims() {
 }
 
 #[test]
+fn a_qualified_power_makes_a_link_one_way() {
+    let desk = desk(&format!("{}NODE-ADDRESS[1:1] RADIO-TX-POWER 1", CONFIG.replace("802.11", "CSMA")));
+    desk.write("app.conf", "CBR 0 1 5 512 1S 0S 0S\nCBR 1 0 7 512 1S 0.5S 0S");
+    assert_eq!(summary(&desk, "")["metrics"]["traffic.received"], 5);
+}
+
+#[test]
+fn fading_and_a_table_of_bit_errors_lose_their_share() {
+    // At 300 m the mean power is 2.49 times the threshold. A frame of CSMA has 8 (512 + 40) bits.
+    for (keys, share) in [
+        ("PROPAGATION-FADING-MODEL RAYLEIGH", 0.669),
+        ("PROPAGATION-FADING-MODEL RICIAN\nRICIAN-K-FACTOR 1000", 1.0),
+        ("RADIO-RX-TYPE BER-BASED\nBER-TABLE-FILE ber.in", 0.643),
+    ] {
+        let desk = desk(&format!("{}{keys}", CONFIG.replace("802.11", "CSMA")));
+        desk.write("app.conf", "CBR 0 1 4000 512 10MS 0S 0S");
+        desk.write("ber.in", "0 1e-4\n1e6\t1e-4\n");
+        let delivered = summary(&desk, "")["metrics"]["traffic.delivery_ratio"].as_f64().unwrap();
+        assert!((delivered - share).abs() < 0.03, "{keys}: {delivered}");
+    }
+}
+
+#[test]
+fn a_sweep_runs_what_set_would() {
+    let desk = desk(&CONFIG.replace("L STATIC", "L BELLMANFORD"));
+    desk.write("e.toml", "scenario = 'config.in'\nseeds = 1\nvary.'routing.protocol' = ['dsdv']");
+    assert_eq!(desk.terrane("sweep e.toml --out o").status, 0);
+    assert!(
+        desk.read("o/runs.csv")
+            .contains(summary(&desk, "--set routing.protocol=dsdv")["fingerprint"].as_str().unwrap())
+    );
+}
+
+#[test]
 fn a_seed_gives_glomosims_layout() {
     let config = CONFIG.replace("NODES 2", "NODES 30").replace("PLACEMENT FILE", "PLACEMENT UNIFORM");
     let desk = desk(&config.replace("SEED 1", "SEED 9"));

@@ -87,6 +87,7 @@ impl Experiment {
             scenario_file: path.to_string_lossy().into(),
             input_folder: absolute(&base.folder),
             scenario: base.value.clone(),
+            translated: base.translated,
             first_seed: 0,
             metrics: options.metrics,
             fixed,

@@ -27,6 +27,9 @@ pub(crate) struct Plan {
     pub(super) input_folder: PathBuf,
     /// The scenario's keys as they were read.
     pub(super) scenario: Value,
+    /// Whether they were translated from GloMoSim's files.
+    #[serde(default)]
+    pub(super) translated: bool,
     pub first_seed: u64,
     pub metrics: Option<Vec<String>>,
     pub fixed: Vec<Change>,
@@ -120,7 +123,8 @@ impl Plan {
     }
 
     pub(super) fn document(&self, point: &Point, seed: u64) -> Result<Document, InputError> {
-        let base = Document::of_value(self.scenario.clone(), &self.scenario_file, &self.input_folder);
+        let mut base = Document::of_value(self.scenario.clone(), &self.scenario_file, &self.input_folder);
+        base.translated = self.translated;
         let mut keys = self.changed(base, point)?;
         keys.set_value("seed", seed.into()).map(|()| keys)
     }

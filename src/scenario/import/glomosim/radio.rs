@@ -1,11 +1,16 @@
 //! The radio. Where a key is left out, it has the value of the `config.in` that comes with GloMoSim.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::translation::{Meaning, Translation};
-use crate::scenario::InputError;
+use crate::options::Setting;
+use crate::scenario::import::number;
+use crate::scenario::text::contents;
+use crate::scenario::{InputError, LineError};
 use crate::units::{BitRate, Dbm, Decibels, Hertz, Metres};
 
 /// As GloMoSim has it, in J/K.
@@ -36,24 +41,78 @@ pub(super) fn translate(out: &mut Translation) -> Result<(), InputError> {
     }
     out.set("radio.data_rate", (rate, line));
     out.set("radio.basic_rate", (rate, line));
-    let power = out.quantity_or::<Dbm>("RADIO-TX-POWER", 15.0, "dBm")?;
-    out.set("radio.tx_power", power);
+    powers(out)?;
     let gain = out.quantity_or::<Decibels>("RADIO-ANTENNA-GAIN", 0.0, "dB")?;
     out.set("radio.antenna_gain", gain);
     let height = out.quantity_or::<Metres>("RADIO-ANTENNA-HEIGHT", 1.5, "m")?;
     out.set("radio.antenna_height", height);
-    out.choice(out.line("PROPAGATION-FADING-MODEL")?, &["NONE"])?;
-    out.choice(out.line("RADIO-RX-TYPE")?, &["SNR-BOUNDED"])?;
-    let capture = out.quantity_or::<Decibels>("RADIO-RX-SNR-THRESHOLD", 10.0, "dB")?;
-    out.set("radio.capture_threshold", capture);
+    fading(out)?;
+    let capture = reception(out)?;
     match out.line("POWER-RANGE")? {
         line @ Some(_) => {
             let range = out.quantity::<Metres>(line, 0.0, "m")?;
             out.set("radio.range", range);
             Ok(())
         }
-        None => thresholds(out, rate, capture.0),
+        None => thresholds(out, rate, capture),
     }
+}
+
+fn powers(out: &mut Translation) -> Result<(), InputError> {
+    let mut runs = Vec::new();
+    for (nodes, line) in out.by_node("RADIO-TX-POWER")? {
+        runs.push((nodes, out.quantity::<Dbm>(line, 15.0, "dBm")?));
+    }
+    let Some(&(_, usual)) = runs.iter().min_by_key(|(nodes, _)| Reverse(nodes.len())) else { return Ok(()) };
+    out.set("radio.tx_power", usual);
+    runs.retain(|(_, (power, _))| *power != usual.0);
+    if let Some(&(_, (_, line))) = runs.first() {
+        let table = |(nodes, (power, _)): (Range<u32>, (Dbm, _))| json!({ "nodes": Vec::from_iter(nodes), "tx_power": power.write() });
+        out.put("radio.node_powers", runs.into_iter().map(table).collect::<Value>(), line);
+    }
+    Ok(())
+}
+
+fn fading(out: &mut Translation) -> Result<(), InputError> {
+    let line = out.line("PROPAGATION-FADING-MODEL")?;
+    match out.choice(line, &["NONE", "RAYLEIGH", "RICIAN"])? {
+        Some("RAYLEIGH") => out.put("radio.fading", "rayleigh", line),
+        Some("RICIAN") => {
+            out.put("radio.fading", "rician", line);
+            let line = out.require("RICIAN-K-FACTOR", "5")?;
+            out.put("radio.rician_k", out.number::<f64>(line)?, Some(line));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Returns the margin by which a frame must exceed noise and interference.
+fn reception(out: &mut Translation) -> Result<Decibels, InputError> {
+    let line = out.line("RADIO-RX-TYPE")?;
+    let capture = if out.choice(line, &["SNR-BOUNDED", "BER-BASED"])? == Some("BER-BASED") {
+        out.put("radio.reception", "ber", line);
+        let line = out.require("BER-TABLE-FILE", "./ber_bpsk.in")?;
+        let file = out.read(line)?;
+        let row = |(line, content): (usize, &str)| {
+            let mut numbers = content.split_whitespace().map(|word| number(word, f64::MAX));
+            let mut next = || {
+                numbers
+                    .next()
+                    .unwrap_or_else(|| Err("expected a ratio of signal to noise, and a bit error rate".into()))
+            };
+            next()
+                .and_then(|ratio| Ok([ratio, next()?]))
+                .map_err(|problem| LineError::at(line, problem).in_file(file.path.display()))
+        };
+        out.set("radio.ber_table", (contents(&file.text).map(row).collect::<Result<Vec<_>, _>>()?, Some(line)));
+        // The least there is, so that the table decides.
+        (Decibels(0.1), None)
+    } else {
+        out.quantity_or("RADIO-RX-SNR-THRESHOLD", 10.0, "dB")?
+    };
+    out.set("radio.capture_threshold", capture);
+    Ok(capture.0)
 }
 
 /// Radios on different frequencies neither hear nor disturb each other, which is what a partition does.
