@@ -1,6 +1,6 @@
 //! Damaged files are read or refused, and never cause a panic.
 //!
-//! For a longer search: `MUTATIONS=1000000 cargo test --test import mutation`.
+//! For a longer search: `MUTATIONS=1000000 cargo test --test import mutation`. The count is also the seed.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -121,10 +121,10 @@ fn survives(scenario: &str, file: &str, original: Option<&[u8]>) {
         Ok::<_, terrane::InputError>(())
     };
     attempt(&original).unwrap();
-    let cases = std::env::var("MUTATIONS").map_or(400, |count| count.parse().unwrap());
+    let cases: u32 = std::env::var("MUTATIONS").map_or(400, |count| count.parse().unwrap());
     let mut refused = 0;
     for case in 0..cases {
-        let bytes = mutate(&mut Random::new(4, case, 0), &original);
+        let bytes = mutate(&mut Random::new(cases.into(), case, 0), &original);
         let outcome = catch_unwind(AssertUnwindSafe(|| attempt(&bytes)));
         let outcome = outcome.unwrap_or_else(|_| panic!("case {case}:\n{}", String::from_utf8_lossy(&bytes)));
         refused += u32::from(outcome.is_err());

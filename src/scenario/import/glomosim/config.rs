@@ -75,6 +75,9 @@ pub(super) fn is_config(text: &str) -> bool {
         >= 2
 }
 
+/// Consecutive runs of nodes that cover them all, each with its line if it has one.
+pub(super) type Runs<'a> = Vec<(Range<u32>, Option<&'a Line>)>;
+
 pub(super) struct Config {
     lines: BTreeMap<String, Vec<Line>>,
     /// Lines for nodes from this one on do not count.
@@ -107,8 +110,8 @@ impl Config {
         self.of(key).find(|line| line.radio.is_some_and(|radio| radio > 0))
     }
 
-    /// Consecutive runs of nodes that cover them all, each with the line that applies to its first radio.
-    pub fn by_node(&self, key: &str) -> Result<Vec<(Range<u32>, Option<&Line>)>, LineError> {
+    /// The lines that apply to the nodes' first radios.
+    pub fn by_node(&self, key: &str) -> Result<Runs<'_>, LineError> {
         // A line for some nodes beats one for all, and then a line for the radio beats one for any.
         let rank = |line: &Line| (line.nodes != EVERY_NODE, line.radio.is_some());
         let lines = self.of(key).filter(|line| line.radio.unwrap_or(0) == 0 && line.nodes.start < self.nodes);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::config::{Config, Line, normal};
+use super::config::{Config, Line, Runs, normal};
 use super::{Origins, words};
 use crate::kernel::time::Duration;
 use crate::options::{Setting, nearest};
@@ -78,7 +78,7 @@ impl<'a> Translation<'a> {
         self.config.get(key).map_err(|error| error.in_file(self.origin))
     }
 
-    pub fn by_node(&self, key: &str) -> Result<Vec<(std::ops::Range<u32>, Option<&'a Line>)>, InputError> {
+    pub fn by_node(&self, key: &str) -> Result<Runs<'a>, InputError> {
         self.config.by_node(key).map_err(|error| error.in_file(self.origin))
     }
 
