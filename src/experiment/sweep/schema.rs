@@ -31,8 +31,7 @@ fn changes(of: &Value, shape: fn(&Value) -> Value) -> Value {
 
 pub(crate) fn schema(registry: &Registry) -> Value {
     let (scenario, mut root) = (scenario(registry), table(&keys::<ExperimentOptions>()));
-    let several =
-        |schema: &Value| json!({ "anyOf": [{ "type": "array", "items": schema, "minItems": 1 }, { "$ref": "#/definitions/range" }] });
+    let several = |schema: &Value| json!({ "anyOf": [{ "type": "array", "items": schema, "minItems": 1 }, { "$ref": "#/definitions/range" }] });
     let mut case = changes(&scenario, Value::clone);
     case["properties"]["seeds"] = u64::schema();
     let by_name = |inner: Value| json!({ "type": "object", "additionalProperties": inner });
