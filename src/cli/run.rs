@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::progress::{self, Progress};
-use super::{Error, Source, Status, output, print, tell};
+use super::{Error, Source, Status, output, print, quote, tell};
 use crate::id::NodeId;
 use crate::kernel::Synchronisation;
 use crate::kernel::time::{Duration, Time};
@@ -156,10 +156,26 @@ fn speed_flags(arguments: &Arguments) -> String {
     let regions = arguments.regions.as_ref().map(|layout| match layout {
         Layout::Grid { columns, rows } => format!(" --regions {columns}x{rows}"),
         Layout::Balanced(count) => format!(" --regions {count}"),
-        Layout::File(path) => format!(" --regions {}", shlex::try_quote(&path.to_string_lossy()).unwrap_or_default()),
+        Layout::File(path) => format!(" --regions {}", quote(&path.to_string_lossy())),
     });
     let threads = arguments.threads.map(|threads| format!(" --threads {threads}"));
     let sync = arguments.sync.map(|sync| format!(" --sync {}", sync.name()));
     let epoch = arguments.epoch.map(|epoch| format!(" --epoch '{epoch}'"));
-    [threads, regions, sync, epoch].into_iter().flatten().collect()
+    let lookahead = (arguments.lookahead == "static").then(|| " --lookahead static".into());
+    [threads, regions, sync, lookahead, epoch].into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::super::{Cli, Command};
+
+    #[test]
+    fn a_failure_is_replayed_with_every_flag_of_speed() {
+        let flags = " --threads 2 --regions 4x2 --sync window --lookahead static --epoch '5 ms'";
+        let cli = Cli::parse_from(shlex::split(&format!("terrane run s.toml{flags}")).unwrap());
+        let Command::Run(arguments) = cli.command else { unreachable!() };
+        assert_eq!(super::speed_flags(&arguments), flags);
+    }
 }

@@ -73,7 +73,7 @@ impl<T: Setting> Slot for T {
 
 /// A key whose value cannot work, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{key}: {problem}")]
+#[error("{key}{}{problem}", if key.is_empty() { "" } else { ": " })]
 pub struct Invalid {
     pub(crate) key: String,
     pub(crate) problem: String,

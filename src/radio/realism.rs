@@ -45,7 +45,7 @@ impl Setting for NodePower {
             within("tx_power", &tx_power, POWERS)?;
             table.finish().map(|_| NodePower { nodes, tx_power })
         };
-        read().map_err(|invalid: Invalid| invalid.to_string().trim_start_matches(": ").into())
+        read().map_err(|invalid: Invalid| invalid.to_string())
     }
 
     fn write(&self) -> Value {

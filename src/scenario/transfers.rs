@@ -22,8 +22,7 @@ crate::options! {
 impl Setting for WriteOptions {
     fn read(value: &Value) -> Result<Self, String> {
         let read = |mut table: Table| table.read().and_then(|write| table.finish().map(|_| write));
-        let explain = |Invalid { key, problem }| if key.is_empty() { problem } else { format!("{key}: {problem}") };
-        Table::new("", value.clone()).and_then(read).map_err(explain)
+        Table::new("", value.clone()).and_then(read).map_err(|invalid| invalid.to_string())
     }
 
     fn write(&self) -> Value {
