@@ -10,7 +10,7 @@ const NAMES: [&str; 3] = ["Reverse Link (RL)", "Dynamic ring (BV)", "Derhab (DH)
 /// Each with its file's name.
 pub fn all(study: &Study) -> Vec<(String, Chart)> {
     let by_load = [
-        (2, "Entries to the critical section", Axis::log("A (entries per run)"), A),
+        (2, "Entries to the critical section", Axis::linear("A (entries per run)"), A),
         (3, "Messages per entry", Axis::log("M (messages per entry)"), M),
         (4, "Hops per entry", Axis::log("H (hops per entry)"), H),
         (5, "Routing messages", Axis::log("R (packets per run)"), R),

@@ -68,15 +68,15 @@ operator!(Sub, sub, |a, b| (1.0, -1.0));
 operator!(Mul, mul, |a, b| (b, a));
 operator!(Div, div, |a, b| (1.0 / b, -a / (b * b)));
 
-/// With no more digits than its interval supports, and at most four.
+/// With one or two digits of its interval.
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (value, half) = (self.value + 0.0, self.half_width());
         let decimals = |number: f64, digits: f64| (digits - 1.0 - libm::log10(number.abs()).floor()).clamp(0.0, 6.0);
-        if half <= 1e-9 * value.abs() {
+        if half <= 1e-9 * value.abs().max(1.0) {
             return write!(f, "{}", (value * 1000.0).round() / 1000.0);
         }
-        let decimals = decimals(half, 2.0).min(decimals(value, 4.0)) as usize;
+        let decimals = decimals(half, 2.0).min(decimals(value, 4.0)).max(decimals(half, 1.0)) as usize;
         write!(f, "{value:.decimals$} ± {half:.decimals$}")
     }
 }

@@ -36,7 +36,7 @@ const checks = {
     const paused = await text(page, "#clock");
     await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
     assert.equal(await text(page, "#clock"), paused);
-    await sliderMovesNodes(page, 110);
+    await sliderMovesNodes(page, 135);
     for (const kind of ["link", "cut-link", "region-border"]) assert.ok(await drawn(page, kind), kind);
     assert.match(await text(page, "#state"), /Token.*Fault: cut/s);
   },
