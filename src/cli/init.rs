@@ -21,8 +21,9 @@ pub(super) struct Arguments {
 
 pub(super) fn run(Arguments { folder, algorithm }: &Arguments) -> Result<Status, Error> {
     let advice = if *algorithm {
+        let source = source();
         let manifest =
-            include_str!("template/Cargo.toml.in").replace("NAME", &crate_name(folder)).replace("SOURCE", &source());
+            include_str!("template/Cargo.toml.in").replace("NAME", &crate_name(folder)).replace("SOURCE", &source);
         let files = [
             ("Cargo.toml", &*manifest),
             (".gitignore", "/target\n"),
@@ -34,7 +35,7 @@ pub(super) fn run(Arguments { folder, algorithm }: &Arguments) -> Result<Status,
         write(folder, &files)?;
         let folder = quote(&folder.to_string_lossy());
         format!(
-            "Wrote a crate; the algorithm is in src/algorithm.rs. Try it with:\n  cd {folder}\n  cargo test\n  cargo run -- run scenario.toml"
+            "Wrote a crate that depends on terrane = {source}.\nThe algorithm is in src/algorithm.rs. Try it with:\n  cd {folder}\n  cargo test\n  cargo run -- run scenario.toml"
         )
     } else {
         write(folder, &[("scenario.toml", SCENARIO)])?;

@@ -22,8 +22,10 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Status, 
     if let Some(wanted) = &arguments.name {
         let models =
             sections.iter().flat_map(|section| &section.models).flat_map(|(_, models)| models).map(|model| model.name);
-        let names: Vec<_> =
+        let mut names: Vec<_> =
             sections.iter().map(|section| section.path).filter(|path| !path.is_empty()).chain(models).collect();
+        names.sort_unstable();
+        names.dedup();
         let wanted = names
             [read_choice(&wanted.as_str().into(), &names).map_err(|problem| InputError::in_flag("list", problem))?];
         sections.retain_mut(|section| {

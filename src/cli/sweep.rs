@@ -197,7 +197,10 @@ fn print(out: &mut dyn Write, store: &Store, results: &Results, made: usize) -> 
     let mut rows = vec![names.chain(metrics.iter().copied()).map(printable).collect::<Vec<_>>()];
     for (point, found) in store.plan.points.iter().zip(&results.points).take(LISTED_POINTS) {
         let labels = store.plan.levels(point).map(|(_, level)| printable(&level.label));
-        let counts = [found.runs.len().to_string(), found.status().name().into()];
+        let all = found.runs.len();
+        let used = found.runs.iter().filter(|run| matches!(run.status, RunStatus::Ok | RunStatus::Violated)).count();
+        let counts =
+            [if used == all { all.to_string() } else { format!("{used} of {all}") }, found.status().name().into()];
         rows.push(labels.chain(counts).chain(metrics.iter().map(|m| units::estimate(found.estimate(m)))).collect());
     }
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60);

@@ -111,7 +111,7 @@ impl Document {
     }
 
     /// Sets a dotted key to a value as it would be typed at a shell: TOML if it reads as that, otherwise plain text.
-    /// A number in the key picks an item of a list, as in `faults.0.at`.
+    /// A number in the key picks an item of a list, as in `faults.0.at`, or adds the next.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), InputError> {
         let value = value.trim();
         // A date or `nan` is not what anyone means by a file name or a choice.
@@ -147,11 +147,12 @@ impl Document {
         let mut place = &mut self.value;
         for part in key.split('.').map(str::trim) {
             if place.is_null() {
-                *place = Map::new().into();
+                *place = if part.parse::<usize>().is_ok() { Value::Array(Vec::new()) } else { Map::new().into() };
             }
             place = match place {
                 Value::Object(table) => table.entry(part).or_insert(Value::Null),
                 Value::Array(items) => {
+                    items.extend((part.parse() == Ok(items.len())).then_some(Value::Null));
                     let problem = format!("`{part}` is not an item of this list of {}; they count from 0", items.len());
                     part.parse().ok().and_then(|index: usize| items.get_mut(index)).ok_or_else(|| refuse(problem))?
                 }

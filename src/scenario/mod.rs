@@ -1,6 +1,7 @@
 //! Scenarios: reading their keys and the files that they name, and refusing what cannot run.
 
 mod document;
+mod doubts;
 mod error;
 pub(crate) mod faults;
 pub(crate) mod files;
@@ -233,6 +234,8 @@ impl Scenario {
             mac,
         };
         protocols::check_radio(&config, &mut reader.warnings)?;
+        reader.warnings.extend(doubts::bare_power(&document.value));
+        reader.warnings.extend(doubts::forgotten_routing(&document.value, &config, &reach));
         let checks = root
             .section_with("checks", |checks: &mut CheckOptions| {
                 checks.patience.get_or_insert(CheckOptions::usual_patience(&config));

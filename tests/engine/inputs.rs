@@ -81,3 +81,20 @@ fn files_from_windows_and_spreadsheets_give_the_result_of_clean_ones() {
     desk.write("f.csv", "source,destination,start_s,stop_s,packets_per_s,bytes\n\n0,1,0,5,2,5,4,100\n");
     assert_refused(&desk, "", &["f.csv:3"]);
 }
+
+#[test]
+fn a_power_without_a_unit_and_a_forgotten_router_get_warnings() {
+    let far = "duration = 1\nnodes.positions = [[0, 0], [200, 0], [400, 0]]\ntraffic.flows = [{ source = 0, destination = 2 }]";
+    let warnings = |flags: &str| Desk::with(far).terrane(&format!("check s.toml {flags}")).err;
+    assert!(warnings("").contains("node 0 starts out of range of node 2"));
+    assert!(warnings("--set radio.tx_power=15").contains("a bare number is in watts"));
+    assert_eq!(warnings("--set routing.protocol=none --set radio.tx_power=0.28"), "");
+}
+
+#[test]
+fn set_adds_the_next_item_of_a_list() {
+    let reply =
+        Desk::with(BASE).terrane("check s.toml --set faults.0.kind=crash --set faults.0.node=2 --set faults.0.at=3s");
+    assert!(reply.out.contains("[[faults]]\nkind = \"crash\""), "{reply:?}");
+    assert_refused(&Desk::with(BASE), "--set faults.1.kind=loss", &["not an item of this list of 0"]);
+}

@@ -122,6 +122,9 @@ fn parse(statement: &str) -> Result<Option<(usize, Option<Time>, Command)>, Stri
 
 fn not_movement(statement: &str) -> String {
     let shown: String = statement.chars().take(80).collect();
+    if ["Agent/", "Application/"].iter().any(|class| statement.contains(class)) {
+        return format!("`{shown}` is traffic, not movement; name this file in traffic.flows");
+    }
     format!(
         "`{shown}` is not an ns-2 `set` or `setdest` line; a Tcl program must be run to write its movement out first"
     )
