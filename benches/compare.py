@@ -158,7 +158,7 @@ def growth(bench: Bench) -> Iterator[Row]:
 
 def default(bench: Bench) -> Iterator[Row]:
     """Time with the default threads, over that with the better of one and two"""
-    sizes = {25: 2000, 300: 150, 1000: 40, 2000: 20, 4000: 8, 10000: 3, 100000: 0.5}
+    sizes = {25: 2000, 300: 150, 1000: 40, 1500: 25, 3000: 12, 10000: 3, 100000: 0.5}
 
     def regret(scenario: Path) -> float:
         best = min(bench.run(scenario, *threads(count)).wall_s for count in (1, 2))

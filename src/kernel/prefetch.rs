@@ -13,7 +13,7 @@ pub(crate) fn prefetch<T: ?Sized>(value: &T) {
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-#[expect(unsafe_code, reason = "it halves the time of large runs")]
+#[expect(unsafe_code, reason = "large runs are 1.6 times as fast with it")]
 fn hint(address: *const i8) {
     use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
     // SAFETY: the instruction cannot fault or change memory whatever the address, and SSE is part of x86-64.

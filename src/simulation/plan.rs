@@ -8,7 +8,7 @@ use crate::region::{Cut, Lookahead};
 use crate::scenario::{InputError, Scenario, limits, partition};
 
 /// With fewer nodes each, threads spend more on agreeing than they gain.
-const NODES_PER_THREAD: u32 = 1000;
+const NODES_PER_THREAD: u32 = 700;
 
 /// How the terrain is cut into regions.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,7 +7,7 @@ use super::contract::{LogicalProcess, Padded, Protocol, Step};
 use super::shim::{AtomicU64, AtomicUsize, Mutex, Ordering, Receiver, Sender, Time, unbounded};
 
 /// Events between two promises. Fewer keep the neighbours busier; more spare the shared cache line.
-const EVENTS_PER_STEP: u32 = 8;
+const EVENTS_PER_STEP: u32 = 3;
 
 struct Cell<'a, P: LogicalProcess> {
     process: &'a mut P,
@@ -54,13 +54,16 @@ impl<P: LogicalProcess> Protocol for NullMessage<'_, P> {
         if cell.finished {
             return Ok(Step::Blocked);
         }
-        let promises = cell.sources.iter().map(|&source| self.promises[source].0.load(Ordering::Acquire));
-        let safe = Time::from_nanos(promises.min().unwrap_or(u64::MAX));
-        let news = safe > cell.safe;
-        if news {
-            cell.safe = safe;
-            cell.process.accept_all(&cell.inbox)?;
+        // Reading a promise takes its cache line from another core, so it waits until the known ones are used up.
+        if cell.process.next_time() >= cell.safe {
+            let promises = cell.sources.iter().map(|&source| self.promises[source].0.load(Ordering::Acquire));
+            let safe = Time::from_nanos(promises.min().unwrap_or(u64::MAX));
+            if safe > cell.safe {
+                cell.safe = safe;
+                cell.process.accept_all(&cell.inbox)?;
+            }
         }
+        let safe = cell.safe;
         let limit = safe.min(self.end);
         let handled = cell.process.advance(limit, EVENTS_PER_STEP)?;
         // A channel fails only when its receiver is gone, and the cells outlive every step.

@@ -16,19 +16,26 @@ pub fn cores() -> usize {
     *CORES
 }
 
-/// A neighbour that has a core answers sooner than this.
-const SPIN: Duration = Duration::from_micros(300);
+/// A neighbour that has a core nearly always answers sooner than this.
+const SPIN: Duration = Duration::from_micros(60);
+/// Falling asleep and waking take about this long, so a shorter wait is not worth them.
+const PATIENCE: Duration = Duration::from_micros(300);
 const REST: Duration = Duration::from_micros(100);
-/// With more threads than cores, those that rest should leave the cores to those that got on.
-const CROWDED_REST: Duration = Duration::from_millis(2);
+/// A worker that loses its core in mid-step holds up all others for a time slice. So it offers the core between steps,
+/// after this many turns, to whoever else wants it. The first worker does not, or a busy machine would starve them all.
+const TURNS_PER_OFFER: u32 = 100;
 
 pub fn run<P: Protocol>(protocol: P, pool: Option<&ThreadPool>, interrupt: &AtomicBool) -> Result<(), P::Failure> {
     let failed = AtomicBool::new(false);
     let stop = || protocol.is_over() || failed.load(Ordering::Relaxed) || interrupt.load(Ordering::Relaxed);
-    let worker = |index: usize, workers: usize| {
+    let worker = |index: usize, threads: usize| {
+        // Any more would only take turns, each waiting for one that is not running.
+        let workers = threads.min(cores()).min(protocol.processes());
+        if index >= workers {
+            return Ok(());
+        }
         let share = |worker: usize| worker * protocol.processes() / workers;
-        work(&protocol, share(index)..share(index + 1), workers > cores(), stop)
-            .inspect_err(|_| failed.store(true, Ordering::Relaxed))
+        work(&protocol, share(index)..share(index + 1), stop).inspect_err(|_| failed.store(true, Ordering::Relaxed))
     };
     match pool {
         Some(pool) => pool.broadcast(|thread| worker(thread.index(), thread.num_threads())).into_iter().collect(),
@@ -37,16 +44,12 @@ pub fn run<P: Protocol>(protocol: P, pool: Option<&ThreadPool>, interrupt: &Atom
     protocol.close()
 }
 
-fn work<P: Protocol>(
-    protocol: &P,
-    own: Range<usize>,
-    crowded: bool,
-    stop: impl Fn() -> bool,
-) -> Result<(), P::Failure> {
-    let (spin, rest) = if crowded || own.is_empty() { (Duration::ZERO, CROWDED_REST) } else { (SPIN, REST) };
-    let mut stuck_since = None;
-    let mut helping = false;
-    while !stop() {
+fn work<P: Protocol>(protocol: &P, own: Range<usize>, stop: impl Fn() -> bool) -> Result<(), P::Failure> {
+    let (mut stuck_since, mut helping) = (None, false);
+    for turn in (0..TURNS_PER_OFFER).cycle().take_while(|_| !stop()) {
+        if turn == 0 && own.start > 0 {
+            std::thread::yield_now();
+        }
         let (mut advanced, mut met_another) = (false, false);
         for process in if helping { 0..protocol.processes() } else { own.clone() } {
             let step = protocol.step(process)?;
@@ -57,14 +60,14 @@ fn work<P: Protocol>(
             stuck_since = None;
             // The owners are back: leave their processes in their caches.
             helping &= !met_another;
-        } else if helping {
-            helping = false;
-            std::thread::sleep(rest);
-        } else if stuck_since.get_or_insert_with(Instant::now).elapsed() >= spin {
-            helping = true;
-        } else {
-            std::hint::spin_loop();
+            continue;
         }
+        let stuck = stuck_since.get_or_insert_with(Instant::now).elapsed();
+        if helping && stuck >= PATIENCE {
+            std::thread::sleep(REST);
+        }
+        helping = !helping && stuck >= SPIN;
+        std::hint::spin_loop();
     }
     Ok(())
 }
