@@ -33,13 +33,16 @@ pub(super) struct Service {
     waiting: BTreeMap<NodeId, (Time, u32)>,
     inside: BTreeMap<NodeId, u32>,
     served: u64,
+    /// Requests whose node crashed or left while it waited.
+    lapsed: u64,
 }
 
 impl Service {
     pub fn new(resources: u32, profile: &Profile) -> Service {
         let (survives_crashes, quorums) = (profile.survives_crashes, profile.quorums.clone());
         let resources = vec![Resource::default(); resources as usize];
-        Service { survives_crashes, quorums, resources, waiting: BTreeMap::new(), inside: BTreeMap::new(), served: 0 }
+        let (waiting, inside) = Default::default();
+        Service { survives_crashes, quorums, resources, waiting, inside, served: 0, lapsed: 0 }
     }
 
     fn is_owed(&self, node: NodeId, resource: u32, world: &World) -> bool {
@@ -65,9 +68,13 @@ impl Service {
 
     fn judge(&self, unserved: &[(Time, NodeId, u32)], world: &World) -> Check {
         let Some(&(oldest, node, _)) = unserved.first() else {
-            return match self.served {
-                0 => Check::undecided("no request was made"),
-                served => Check::held(format!("all {served} requests were served")),
+            return match (self.served, self.lapsed) {
+                (0, 0) => Check::undecided("no request was made"),
+                (0, lapsed) => Check::undecided(format!("all {lapsed} request(s) went down with their nodes")),
+                (served, 0) => Check::held(format!("all {served} requests were served")),
+                (served, lapsed) => {
+                    Check::held(format!("{served} request(s) were served, and {lapsed} went down with their nodes"))
+                }
             };
         };
         let mut owed = unserved.iter().filter(|&&(_, node, resource)| self.is_owed(node, resource, world)).peekable();
@@ -111,7 +118,7 @@ impl Judge for Service {
                 entries.push_back(time);
             }
             _ if event.ends_request() => {
-                self.waiting.remove(&node);
+                self.lapsed += u64::from(self.waiting.remove(&node).is_some());
                 self.inside.remove(&node).into_iter().for_each(|r| self.resources[r as usize].last_left = time);
             }
             _ => {}

@@ -102,9 +102,8 @@ fn metrics(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     all.sort_by_key(|(name, _)| LEADING.iter().position(|leading| *leading == group(name)).unwrap_or(LEADING.len()));
     let is_something = |value: &Value| value.as_f64().is_some_and(|value| value != 0.0);
     writeln!(out, "\nMetrics")?;
-    for members in
-        all.chunk_by(|a, b| group(a.0) == group(b.0)).filter(|members| members.iter().any(|m| is_something(m.1)))
-    {
+    let is_told = |(name, value): &(&String, &Value)| is_something(value) || *name == "mutex.entries";
+    for members in all.chunk_by(|a, b| group(a.0) == group(b.0)).filter(|members| members.iter().any(is_told)) {
         for (name, value) in members.iter().filter(|(name, value)| group(name) != "drops" || is_something(value)) {
             writeln!(out, "  {name:<36} {:>12}", value.as_f64().map_or("-".into(), number))?;
         }

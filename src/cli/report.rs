@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Error, Status, output, sweep};
+use super::{Error, Status, output, sweep, tell};
 use crate::experiment::sweep::{PLAN, Results, Store, tables};
 use crate::report;
 use crate::results::{REPORT, SUMMARY};
@@ -22,7 +22,10 @@ pub(super) fn run(Arguments { folder }: &Arguments) -> Result<Status, Error> {
         // A sweep that is under way writes its own tables.
         lock.as_ref().map_or(Ok(()), |_| tables::write(folder, &results))?;
         report::write_sweep(folder, &results)?;
-        sweep::tell_of_problems(&results);
+        match lock {
+            Some(_) => sweep::tell_of_problems(&results),
+            None => tell("note: a sweep is under way here; the report shows the runs that have finished"),
+        }
     } else if folder.join(SUMMARY).exists() {
         report::write_run(folder, &crate::results::SavedRun::read(folder)?)?;
     } else {

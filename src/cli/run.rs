@@ -36,7 +36,7 @@ pub(super) struct Arguments {
     #[arg(long, requires = "out")]
     trace: bool,
     /// Also write DIR/node-NODE.pcap with the frames that each of these nodes sends and hears
-    #[arg(long, value_name = "NODE,...", value_delimiter = ',', requires = "out")]
+    #[arg(long, value_name = "NODE,...", value_delimiter = ',', value_parser = node_number, requires = "out")]
     pcap: Vec<u32>,
     /// Replace the results of another run in DIR
     #[arg(long, requires = "out")]
@@ -57,6 +57,10 @@ pub(super) struct Arguments {
     /// Simulated time between two migrations of nodes [default: 1 s]
     #[arg(long, value_name = "TIME", value_parser = Duration::parse, help_heading = SPEED)]
     epoch: Option<Duration>,
+}
+
+fn node_number(text: &str) -> Result<u32, &'static str> {
+    text.trim().parse().map_err(|_| "give node numbers, such as 0,3")
 }
 
 fn sync(name: String) -> Synchronisation {

@@ -9,7 +9,7 @@ use super::{Field, Invalid, Options, Setting, join};
 pub(crate) fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let given: String = given.to_lowercase().chars().take(64).collect();
     let likeness = |candidate: &str| {
-        let part = given.len() > 2 && (candidate.contains(&given) || given.contains(candidate));
+        let part = given.len().min(candidate.len()) > 2 && (candidate.contains(&given) || given.contains(candidate));
         strsim::normalized_damerau_levenshtein(&given, candidate).max(if part { 0.5 } else { 0.0 })
     };
     let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));

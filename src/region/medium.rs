@@ -247,7 +247,7 @@ impl Region {
                     Effect::Loss { rate, acks_only } if acks_only == as_ack && draw() < rate => listener.intact = false,
                     _ => continue,
                 }
-                if matters {
+                if matters && !nodes.is_absent(listener.slot) {
                     recorder.hit(fault.id);
                 }
             }
@@ -337,6 +337,7 @@ impl Region {
                             self.run(slot, ctx, |stack, env| stack.overheard(env, frame.from, frame.to, packet));
                         }
                     }
+                    _ if radio.is_off() && self.nodes.is_absent(slot) => {}
                     (Reception::Garbled, true) => self.recorder.add(Counter::Garbled, 1),
                     (Reception::Missed, true) => self.recorder.add(Counter::Missed, 1),
                     _ => {}

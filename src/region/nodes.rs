@@ -69,6 +69,10 @@ impl Nodes {
         0..self.ids.len() as Slot
     }
 
+    pub fn is_absent(&self, slot: Slot) -> bool {
+        self.cold[slot as usize].status == Status::Absent
+    }
+
     #[inline]
     pub fn leg(&mut self, slot: Slot, now: Time) -> &Leg {
         let leg = &mut self.legs[slot as usize];

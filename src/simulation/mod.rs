@@ -55,6 +55,9 @@ pub(crate) trait Spectator {
         Ok(())
     }
 
+    /// What was observed in an epoch that a failure ended. With several regions, some may have got further.
+    fn cut_short(&mut self, _: &[Observation]) {}
+
     /// How the terrain was cut in the epoch that began at `since`.
     fn borders(&mut self, _since: Time, _cut: &Cut) {}
 
@@ -135,8 +138,9 @@ pub(crate) fn simulate(
         let mut end = (now + plan.epoch).min(if now < config.warm_up { config.warm_up } else { scenario.end });
         let mut changes = overview.as_mut().map_or_else(Changes::default, |overview| overview.topology.advance(end));
         let in_range = overview.iter().flat_map(|overview| overview.topology.pairs());
-        regions.run(now..end, &changes.links, in_range.chain(changes.contacts.iter().map(|c| (c.a, c.b))))?;
+        let ran = regions.run(now..end, &changes.links, in_range.chain(changes.contacts.iter().map(|c| (c.a, c.b))));
         regions.take_observations(&mut observations);
+        ran.inspect_err(|_| spectator.cut_short(&observations))?;
 
         partial = interrupt.load(Ordering::Relaxed);
         if partial {

@@ -94,6 +94,17 @@ fn a_check_that_was_never_put_to_the_test_is_undecided() {
 }
 
 #[test]
+fn a_request_that_goes_down_with_its_node_is_neither_served_nor_forgotten() {
+    for (requests, explanation) in [
+        ("2@0", "all 1 request(s) went down with their nodes"),
+        ("0@0 2@0", "1 request(s) were served, and 1 went down with their nodes"),
+    ] {
+        let story = Script::line("central", 3).requests(requests).crash(2, 0.5).run();
+        assert_eq!(story.summary().checks["mutex.service"].explanation, explanation);
+    }
+}
+
+#[test]
 fn a_token_that_goes_down_with_its_holder_is_reported_lost() {
     let story = Script::line("reverse-link", 3).requests("2@0 0@50").restart(2, 20.0..30.0).run();
     let conservation = &story.summary().checks["token.conservation"];
@@ -116,6 +127,16 @@ fn a_panic_in_one_region_stops_all_and_names_the_node_and_the_time() {
     execution.epoch = Some(Duration::from_secs(1000));
     let Err(RunError::Failure(failure)) = terrane::run(&scenario, &execution) else { panic!("it ran") };
     assert_eq!(failure.to_string(), "node 1 failed at 9001 s: it gave way");
+}
+
+#[test]
+fn the_story_of_a_panic_goes_up_to_the_message_that_caused_it() {
+    let text = "duration = 9100\nalgorithm.name = 'silence'\nhunt.faults = []
+                script = { links = [[0, 1]], hop_delay = 1, requests = [{ node = 0, at = 9000 }] }";
+    let registry = Registry::standard().with_algorithm::<SilenceIsConsent>();
+    let hunt = terrane::Hunt::new(&Document::parse(text).unwrap(), &registry).unwrap();
+    let story = hunt.run(1).unwrap().counterexample.unwrap().story;
+    assert!(story[story.len() - 2].contains("node 1 gets"), "{story:#?}");
 }
 
 #[test]

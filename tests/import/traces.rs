@@ -31,6 +31,7 @@ fn a_vehicle_exists_only_while_it_is_sampled_and_keeps_its_id() {
 
     let (summary, trace) = desk.traced();
     assert_eq!([summary.metric("traffic.sent"), summary.metric("traffic.received")], [Some(70.0), Some(40.0)]);
+    assert_eq!(summary.metric("radio.frames_missed"), Some(0.0));
     let events = trace.iter().filter(|event| event["node_name"] == "7");
     let events: Vec<_> =
         events.map(|e| (e["event"].as_str().unwrap(), e["t_ns"].as_u64().unwrap() / 1_000_000_000)).collect();

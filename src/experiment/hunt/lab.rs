@@ -59,6 +59,10 @@ impl Spectator for Witness {
         Ok(())
     }
 
+    fn cut_short(&mut self, observations: &[Observation]) {
+        self.observations.extend_from_slice(observations);
+    }
+
     fn interrupt(&self) -> Arc<AtomicBool> {
         Arc::clone(&self.interrupt)
     }

@@ -1,5 +1,7 @@
 //! The events that lead to a violation, in words.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::lab::{Finding, Lab};
@@ -21,7 +23,7 @@ enum Weight {
 
 pub(super) fn tell(lab: &Lab, finding: &Finding) -> Vec<String> {
     let Finding { scenario, time: failed, .. } = finding;
-    let detailed = lab.run(&finding.case.clone().with_value("trace.layers", json!(["messages"])), true);
+    let detailed = lab.run(&finding.case.clone().with_value("trace.layers", json!(["messages", "routing"])), true);
     let observations = detailed.as_ref().map_or(&finding.observations, |run| &run.observations);
 
     let mut lines: Vec<(Time, Weight, String)> = scenario.config.faults.incidents.iter().flat_map(of_fault).collect();
@@ -34,9 +36,19 @@ pub(super) fn tell(lab: &Lab, finding: &Finding) -> Vec<String> {
             format!("link {}-{} {}", c.a, c.b, if c.in_range { "comes up" } else { "goes down" }),
         )
     }));
+    let messages: BTreeSet<_> = observations
+        .iter()
+        .filter_map(
+            |seen| if let Event::Detail("send", fields) = &seen.event { fields["message"].as_str() } else { None },
+        )
+        .collect();
     lines.extend(observations.iter().filter_map(|seen| {
-        let weight = match seen.event {
+        let weight = match &seen.event {
             Event::Detail("send", _) => Weight::Message,
+            Event::Detail("drop", fields) if messages.contains(fields["packet"].as_str()?) => Weight::Message,
+            // The arrival that the failure follows from.
+            Event::Detail("receive", _) if seen.time == *failed => Weight::Culprit,
+            Event::Detail("drop" | "receive", _) => return None,
             Event::Status { .. } => Weight::Fault,
             _ if finding.nodes.contains(&seen.node) => Weight::Culprit,
             _ => Weight::Bystander,
@@ -88,6 +100,12 @@ fn deed(Observation { event, .. }: &Observation) -> Option<String> {
         Event::Detail("send", fields) => {
             let to = fields["to"].as_u64().map_or("all".into(), |node| format!("node {node}"));
             format!("sends {} to {to}", fields["message"].as_str()?)
+        }
+        Event::Detail("receive", fields) => {
+            format!("gets {} from node {}", fields["message"].as_str()?, fields["from"])
+        }
+        Event::Detail("drop", fields) => {
+            format!("drops {} ({})", fields["packet"].as_str()?, fields["cause"].as_str()?)
         }
         Event::Detail(..) | Event::Captured(_) => return None,
     })

@@ -49,9 +49,18 @@ fn flatten(prefix: &str, table: &Map<String, Value>, is_leaf: fn(&Map<String, Va
     entries.collect()
 }
 
+const SEEDS_GO_FIRST: &str = "seeds are set at the top of the experiment, with `seed` and `seeds`";
+
+fn is_about_seeds(key: &str) -> bool {
+    ["seed", "seeds"].contains(&key)
+}
+
 fn change(path: &str, key: String, value: Value) -> Result<Change, Invalid> {
     let source = join(path, &key);
-    Invalid::unless(key != "seed", &source, "seeds are set at the top of the experiment, with `seed` and `seeds`")?;
+    Invalid::unless(!is_about_seeds(&key), &source, SEEDS_GO_FIRST)?;
+    // TOML reads `0.5 = { ... }` as a table `5` in a table `0`.
+    let split = path.starts_with("cases.") && key.starts_with(|first: char| first.is_ascii_digit());
+    Invalid::unless(!split, &source, "put a label that has a dot in quotes, as in \"0.5\" = { ... }")?;
     Ok(Change { key, value, source })
 }
 
@@ -66,6 +75,7 @@ pub(super) fn varied(value: &Value) -> Result<Vec<Axis>, Invalid> {
         let values = match given {
             Value::Array(values) => values,
             Value::Object(_) => range(Table::new(&source, given)?)?,
+            _ if is_about_seeds(&name) => return Err(Invalid::new(source, SEEDS_GO_FIRST)),
             _ => return Err(Invalid::new(source, "expected a list or a range; a single value belongs in [set]")),
         };
         let level = |value: Value| {

@@ -234,6 +234,8 @@ fn check_metric_names(plan: &Plan, registry: &Registry) -> Result<(), Invalid> {
         unknown.retain(|(key, name)| !known.iter().any(|k| k == *name || *key == "metrics" && covers(name, k)));
     }
     let Some((key, name)) = unknown.first() else { return Ok(()) };
-    let hint = nearest(name, known.iter().map(String::as_str)).map(|near| format!("; did you mean \"{near}\"?"));
+    let mean = format!("{name}.mean");
+    let hint = nearest(if known.contains(&mean) { &mean } else { name }, known.iter().map(String::as_str))
+        .map(|near| format!("; did you mean \"{near}\"?"));
     Err(Invalid::new(*key, format!("no run has a metric \"{name}\"{}", hint.unwrap_or_default())))
 }
