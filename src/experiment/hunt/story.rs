@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::lab::{Finding, Lab};
+use super::lab::{Finding, Lab, PANIC};
 use crate::faults::{Effect, Harm, Incident, Links, Status};
 use crate::kernel::time::Time;
 use crate::observe::{Event, Observation, Token};
@@ -70,7 +70,8 @@ pub(super) fn tell(lab: &Lab, finding: &Finding) -> Vec<String> {
     let stamp =
         |time: Time, text: &str| format!("{:>12.6} s  {}", time.as_secs_f64(), text.replace(char::is_control, " "));
     let told = order.into_iter().map(|place| stamp(lines[place].0, &lines[place].2));
-    omitted.into_iter().chain(told).chain([stamp(*failed, &format!("{} fails", finding.check))]).collect()
+    let ending = if finding.check == PANIC { "the run panics".into() } else { format!("{} fails", finding.check) };
+    omitted.into_iter().chain(told).chain([stamp(*failed, &ending)]).collect()
 }
 
 fn deed(Observation { event, .. }: &Observation) -> Option<String> {
