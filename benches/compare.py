@@ -26,13 +26,20 @@ nodes.count = 1_000_000
 mobility = { model = "random-waypoint", min_speed = "1 m/s", max_speed = "10 m/s" }
 traffic.flows = [{ source = "all", destination = "broadcast", packets_per_s = 0.2857, jitter = 0.4286, bytes = 100 }]
 """
+HUNT = """
+duration = "1 min"
+nodes.count = 10
+terrain = { width = "500 m", height = "500 m" }
+mobility = { model = "random-waypoint", min_speed = "1 m/s", max_speed = "20 m/s" }
+mac.protocol = "ideal"
+algorithm.think_time = "5 s"
+"""
 REVERSE_LINK = ["algorithm.name=reverse-link", "algorithm.think_time=10 s", "traffic={}"]
 
 
 @dataclass
 class Run:
     summary: dict[str, Any]
-    cpu_s: float
     peak_kib: int
 
     @property
@@ -74,12 +81,12 @@ class Bench:
         return first.wall_s / second.wall_s
 
     def against(self, peer: str, workload: str) -> float:
-        """The peer's set-up is left out. Terrane's is not, nor is reading its inputs."""
+        """Set-up is left out on both sides. Terrane's time is elapsed time, which on one thread is no less than CPU."""
         command = [sys.executable, str(HERE / "peer.py"), peer, *workload.split()]
         theirs = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         ours = self.run(self.scenario(workload), "--threads", "1")
         their_cost = float(theirs["cpu_s"] - theirs["setup_cpu_s"]) / int(theirs["mac_frames"])
-        return their_cost / (ours.cpu_s / ours.frames)
+        return their_cost / ((ours.wall_s - ours.summary["execution"]["setup_s"]) / ours.frames)
 
     def two_at_once(self, scenario: Path) -> float:
         """The most that two cores give here: the gain from making two separate runs at a time."""
@@ -94,7 +101,7 @@ def finish(child: subprocess.Popen[bytes]) -> Run:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{child.args!r} failed")
-    return Run(json.loads(output), usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+    return Run(json.loads(output), usage.ru_maxrss)
 
 
 def threads(count: int, *settings: str) -> list[str]:
@@ -103,13 +110,13 @@ def threads(count: int, *settings: str) -> list[str]:
 
 def ns2(bench: Bench) -> Iterator[Row]:
     """Times faster than ns-2, in CPU per frame on one thread"""
-    for name in ("beacon-100", "aodv-100", "beacon-1000", "aodv-1000 --seconds 4", "beacon-10000 --seconds 0.2"):
+    for name in ("beacon-100", "aodv-100", "beacon-1000", "aodv-1000 --seconds 4", "beacon-10000 --seconds 0.3"):
         yield f"`{name}`", bench.median(bench.against, "ns2", name)
 
 
 def ns3(bench: Bench) -> Iterator[Row]:
     """Times faster than ns-3, in CPU per frame on one thread"""
-    for name in ("beacon-100", "aodv-100", "beacon-1000 --seconds 1", "aodv-1000 --seconds 3"):
+    for name in ("beacon-100", "aodv-100", "beacon-1000 --seconds 2", "aodv-1000 --seconds 3"):
         yield f"`{name}`", bench.median(bench.against, "ns3", name)
 
 
@@ -198,7 +205,32 @@ def million(bench: Bench) -> Iterator[Row]:
     yield "Peak memory", f"{run.peak_kib * 1024 / 1e9:.2f} GB"
 
 
-TABLES = {table.__name__: table for table in (ns2, ns3, parallel, projection, growth, default, contention, million)}
+def many(bench: Bench) -> Iterator[Row]:
+    """Many small runs"""
+
+    def timed(*arguments: str | Path) -> tuple[float, bytes]:
+        started = time.monotonic()
+        printed = subprocess.run([bench.program, *arguments], check=True, capture_output=True).stdout
+        return time.monotonic() - started, printed
+
+    def sweep(jobs: str) -> float:
+        folder = tempfile.mkdtemp(dir=bench.folder)
+        return timed("sweep", HERE.parent / "configs/sweep.toml", "--jobs", jobs, "--out", folder)[0]
+
+    def hunt_rate(algorithm: str) -> float:
+        scenario = bench.folder / "hunt.toml"
+        scenario.write_text(f'{HUNT}algorithm.name = "{algorithm}"')
+        seconds, printed = timed("hunt", scenario, "--seeds", "300", "--jobs", "1", "--json")
+        return int(json.loads(printed)["coverage"]["runs"]) / seconds
+
+    yield "A sweep: times faster with two jobs than with one", bench.median(lambda: sweep("1") / sweep("2"))
+    for name in ("derhab", "vasudevan", "reverse-link", "ricart-agrawala", "sigma"):
+        yield f"A hunt of `{name}`: runs a second on one core", bench.median(hunt_rate, name)
+
+
+TABLES = {
+    table.__name__: table for table in (ns2, ns3, parallel, projection, growth, default, contention, million, many)
+}
 
 
 def main() -> None:
