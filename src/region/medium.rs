@@ -80,6 +80,8 @@ pub(super) struct Medium {
     /// For each slot that has sent during this epoch: where in `candidates` the slots are that it may reach.
     reach: Vec<Range<u32>>,
     candidates: Vec<Slot>,
+    /// Room for one onset's slots, with their squared distances.
+    in_reach: Vec<(Slot, f64)>,
 }
 
 impl Medium {
@@ -170,22 +172,24 @@ impl Region {
             candidates.iter().for_each(|&slot| prefetch(&self.nodes.legs[slot as usize]));
             candidates.iter().for_each(|&slot| prefetch(&self.nodes.radios[slot as usize]));
         }
+        // Distances first and levels after, without a branch: short steps overlap better than one long chain.
+        let in_reach = &mut self.medium.in_reach;
+        in_reach.resize(in_reach.len().max(candidates.len()), (0, 0.0));
+        let mut count = 0;
+        for &slot in candidates {
+            let distance_squared = self.nodes.position(slot, now).distance_squared(origin);
+            in_reach[count] = (slot, distance_squared);
+            count += usize::from((distance_squared <= cutoff_squared) & (Some(slot) != sender));
+        }
+        let in_reach = in_reach[..count].iter();
         if channel.is_plain {
-            for &slot in candidates {
-                let distance_squared = self.nodes.position(slot, now).distance_squared(origin);
-                if distance_squared <= cutoff_squared && Some(slot) != sender {
-                    listeners.push(listener(slot, channel.level(distance_squared)));
-                }
-            }
+            listeners.extend(in_reach.map(|&(slot, distance_squared)| listener(slot, channel.level(distance_squared))));
         } else if let Some(signal) = &self.medium.transmissions[id as usize].signal {
             let level = channel.levels(signal.frame.from, now);
-            for &slot in candidates {
-                let distance_squared = self.nodes.position(slot, now).distance_squared(origin);
-                if distance_squared <= cutoff_squared && Some(slot) != sender {
-                    let passage = signal.passage(self.nodes.ids[slot as usize], &self.config);
-                    listeners.extend(level(passage, distance_squared).map(|level| listener(slot, level)));
-                }
-            }
+            listeners.extend(in_reach.filter_map(|&(slot, distance_squared)| {
+                let passage = signal.passage(self.nodes.ids[slot as usize], &self.config);
+                level(passage, distance_squared).map(|level| listener(slot, level))
+            }));
         }
         self.medium.candidates.truncate(kept);
         if !self.config.faults.on_links.is_empty() {
