@@ -6,6 +6,8 @@
 //! The capture threshold is above 0 dB, so at most one signal can stand out. That makes the state after several onsets
 //! or ends of one instant the same in whatever order they are taken, and lets a level identify the locked signal.
 
+use std::hint::select_unpredictable;
+
 use super::channel::{Channel, Level};
 use crate::kernel::time::{Duration, Time};
 
@@ -105,7 +107,8 @@ impl Radio {
     #[inline]
     pub fn onset(&mut self, level: Level, now: Time, end: Time, channel: &Channel) -> Reception {
         self.total += level;
-        if self.locked != 0 && !channel.stands_out(self.locked, self.total) {
+        // Whether it is receiving at all is as good as random, so "nothing" is tested as a signal that stands out.
+        if !channel.stands_out(select_unpredictable(self.locked != 0, self.locked, Level::MAX), self.total) {
             self.unlock(now);
         }
         if level < channel.decode {
@@ -144,9 +147,7 @@ impl Radio {
                 outcome = Reception::Garbled;
             }
         }
-        if was_sensed & (self.total < channel.sense) {
-            self.quiet_from = now;
-        }
+        self.quiet_from = select_unpredictable(was_sensed & (self.total < channel.sense), now, self.quiet_from);
         outcome
     }
 
