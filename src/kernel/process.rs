@@ -132,6 +132,9 @@ impl<E: Entity> LogicalProcess for Process<E> {
     }
 
     fn flush(&mut self, mut deliver: impl FnMut(usize, Self::Envelope)) {
+        if self.port.outbox.is_empty() {
+            return;
+        }
         self.port.effort.messages += self.port.outbox.len() as u64;
         let sent_after = self.path_length();
         for (to, envelope) in self.port.outbox.drain(..) {

@@ -7,7 +7,9 @@ use super::contract::{LogicalProcess, Padded, Protocol, Step};
 use super::shim::{AtomicU64, AtomicUsize, Mutex, Ordering, Receiver, Sender, Time, unbounded};
 
 /// Events between two promises. Fewer keep the neighbours busier; more spare the shared cache line.
-const EVENTS_PER_STEP: u32 = 3;
+const EVENTS_PER_ROUND: u32 = 3;
+/// Taking the lock waits for all earlier stores, so it is kept for a while.
+const ROUNDS_PER_STEP: u32 = 8;
 
 struct Cell<'a, P: LogicalProcess> {
     process: &'a mut P,
@@ -39,21 +41,9 @@ impl<'a, P: LogicalProcess> NullMessage<'a, P> {
         let (cells, channels) = processes.iter_mut().zip(sources).map(cell).unzip();
         NullMessage { cells, promises, channels, unfinished, end }
     }
-}
 
-impl<P: LogicalProcess> Protocol for NullMessage<'_, P> {
-    type Failure = P::Failure;
-
-    fn processes(&self) -> usize {
-        self.cells.len()
-    }
-
-    fn step(&self, index: usize) -> Result<Step, P::Failure> {
-        let Ok(mut guard) = self.cells[index].0.try_lock() else { return Ok(Step::Taken) };
-        let cell = &mut *guard;
-        if cell.finished {
-            return Ok(Step::Blocked);
-        }
+    /// Handles a few events and promises anew. Returns whether that got anywhere.
+    fn round(&self, index: usize, cell: &mut Cell<P>) -> Result<bool, P::Failure> {
         // Reading a promise takes its cache line from another core, so it waits until the known ones are used up.
         if cell.process.next_time() >= cell.safe {
             let promises = cell.sources.iter().map(|&source| self.promises[source].0.load(Ordering::Acquire));
@@ -65,7 +55,7 @@ impl<P: LogicalProcess> Protocol for NullMessage<'_, P> {
         }
         let safe = cell.safe;
         let limit = safe.min(self.end);
-        let handled = cell.process.advance(limit, EVENTS_PER_STEP)?;
+        let handled = cell.process.advance(limit, EVENTS_PER_ROUND)?;
         // A channel fails only when its receiver is gone, and the cells outlive every step.
         cell.process.flush(|to, envelope| drop(self.channels[to].send(envelope)));
 
@@ -79,7 +69,24 @@ impl<P: LogicalProcess> Protocol for NullMessage<'_, P> {
         if cell.finished {
             self.unfinished.fetch_sub(1, Ordering::Release);
         }
-        Ok(if handled > 0 || raised { Step::Advanced } else { Step::Blocked })
+        Ok(handled > 0 || raised)
+    }
+}
+
+impl<P: LogicalProcess> Protocol for NullMessage<'_, P> {
+    type Failure = P::Failure;
+
+    fn processes(&self) -> usize {
+        self.cells.len()
+    }
+
+    fn step(&self, index: usize) -> Result<Step, P::Failure> {
+        let Ok(mut cell) = self.cells[index].0.try_lock() else { return Ok(Step::Taken) };
+        let mut rounds = 0;
+        while rounds < ROUNDS_PER_STEP && !cell.finished && self.round(index, &mut cell)? {
+            rounds += 1;
+        }
+        Ok(if rounds > 0 { Step::Advanced } else { Step::Blocked })
     }
 
     fn is_over(&self) -> bool {

@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_micros(300);
 const REST: Duration = Duration::from_micros(100);
 /// A worker that loses its core in mid-step holds up all others for a time slice. So it offers the core between steps,
 /// after this many turns, to whoever else wants it. The first worker does not, or a busy machine would starve them all.
-const TURNS_PER_OFFER: u32 = 100;
+const TURNS_PER_OFFER: u32 = 40;
 
 pub fn run<P: Protocol>(protocol: P, pool: Option<&ThreadPool>, interrupt: &AtomicBool) -> Result<(), P::Failure> {
     let failed = AtomicBool::new(false);
