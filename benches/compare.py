@@ -47,6 +47,10 @@ class Run:
         return float(self.summary["execution"]["wall_s"])
 
     @property
+    def setup_s(self) -> float:
+        return float(self.summary["execution"]["setup_s"])
+
+    @property
     def frames(self) -> int:
         return int(self.summary["metrics"]["mac.frames_sent"])
 
@@ -86,7 +90,7 @@ class Bench:
         theirs = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         ours = self.run(self.scenario(workload), "--threads", "1")
         their_cost = float(theirs["cpu_s"] - theirs["setup_cpu_s"]) / int(theirs["mac_frames"])
-        return their_cost / ((ours.wall_s - ours.summary["execution"]["setup_s"]) / ours.frames)
+        return their_cost / ((ours.wall_s - ours.setup_s) / ours.frames)
 
     def two_at_once(self, scenario: Path) -> float:
         """The most that two cores give here: the gain from making two separate runs at a time."""
@@ -200,7 +204,7 @@ def million(bench: Bench) -> Iterator[Row]:
     yield "Elapsed", f"{elapsed:.0f} s"
     yield (
         "Of that, outside the simulation proper",
-        f"{elapsed - run.wall_s + run.summary['execution']['setup_s']:.1f} s",
+        f"{elapsed - run.wall_s + run.setup_s:.1f} s",
     )
     yield "Peak memory", f"{run.peak_kib * 1024 / 1e9:.2f} GB"
 
