@@ -95,7 +95,7 @@ fn heading(out: &mut dyn Write, scenario: &Scenario, summary: &Summary) -> io::R
     writeln!(out)
 }
 
-/// Sizes, and groups in which nothing happened, are left out; `--json` has them all.
+/// Sizes, and groups in which nothing happened, are left out; `--json` has them all. That nobody entered is news.
 fn metrics(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     let group = |name: &str| name.split('.').next().unwrap_or_default().to_owned();
     let mut all: Vec<(&String, &Value)> = summary.metrics.iter().filter(|m| group(m.0) != "message_bytes").collect();

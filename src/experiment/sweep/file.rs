@@ -235,7 +235,7 @@ fn check_metric_names(plan: &Plan, registry: &Registry) -> Result<(), Invalid> {
     }
     let Some((key, name)) = unknown.first() else { return Ok(()) };
     let mean = format!("{name}.mean");
-    let hint = nearest(if known.contains(&mean) { &mean } else { name }, known.iter().map(String::as_str))
-        .map(|near| format!("; did you mean \"{near}\"?"));
+    let near = if known.contains(&mean) { Some(&*mean) } else { nearest(name, known.iter().map(String::as_str)) };
+    let hint = near.map(|near| format!("; did you mean \"{near}\"?"));
     Err(Invalid::new(*key, format!("no run has a metric \"{name}\"{}", hint.unwrap_or_default())))
 }
